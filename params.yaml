@@ -1,0 +1,55 @@
+seed: 0                         # the same seed on the same machine gives the same bytes
+
+corpus:
+  path: data/example            # a file or folder; keep yours in data/raw/
+  column: null                  # the text's column: a name, or a number from 1
+  header: true                  # false for a table with no row of column names
+  encoding: utf-8               # such as cp1252 or utf-16
+  unit: line                    # one text of a plain-text file: line, paragraph or file
+  sentences: false              # split each text into sentences
+
+normalize:
+  tokenizer: whitespace         # whitespace, nltk, or characters for scripts without spaces
+  stream: false                 # carry the model's state from one text to the next
+  strip_html: true              # remove known HTML tags and decode entities
+  compose: true                 # Unicode normal form NFC
+  lowercase: true               # lower case
+  split_hyphens: true           # hyphens and dashes become spaces
+  strip_punctuation: true       # remove punctuation and symbols except ' and &
+  collapse_spaces: true         # any run of white space becomes one space
+  drop_empty: true              # drop texts with nothing left
+
+vocab:
+  max_word: 50000               # most words kept, counting 4 special tokens
+  min_count: 2                  # rarer words become <unk>
+
+model:
+  embedding: 128                # width of a word's vector
+  units: 256                    # width of each recurrent layer
+  layers: 1                     # recurrent layers
+  tied: true                    # the output layer shares the embedding's weights
+  dropout: 0.05                 # raise it when training for more epochs
+
+train:
+  epochs: 2                     # passes over the training split
+  seq_len: 32                   # most steps that a gradient flows back
+  batch_tokens: 2048            # words a step; a small corpus gets fewer
+  learning_rate: 0.006          # AdamW's peak rate
+  weight_decay: 0.05            # AdamW's decay
+  clip: 1.0                     # largest gradient norm
+  softmax: sampled              # sampled or full; evaluation always uses full
+  patience: 5                   # stop after this many epochs with no better validation
+  max_minutes: null             # a time budget; such runs do not repeat
+  device: auto                  # auto, cpu or cuda
+  processes: 1                  # GPUs (or CPU processes) that share each step
+
+generate:
+  prompts: ["the united states", "we must", "i recommend that"]  # openings to continue
+  samples: 2                    # sampled continuations of each, beside the greedy one
+  max_words: 40                 # longest continuation
+  temperature: 0.8              # lower is safer, higher is wilder
+
+models:                         # an entry may override the seed and any value of model or train
+  rnn: {cell: rnn, learning_rate: 0.003}
+  gru: {cell: gru}
+  lstm: {cell: lstm}

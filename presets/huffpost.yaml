@@ -1,0 +1,5 @@
+# The well-known tutorial set-up. The data is on Kaggle: rmisra/news-category-dataset, version 2.
+corpus: {path: data/raw/News_Category_Dataset_v2.json, column: short_description}
+model: {embedding: 64, units: 512, tied: false}
+train: {epochs: 1, seq_len: 256}
+generate: {prompts: ["prime", "chairman", "he was expected"]}

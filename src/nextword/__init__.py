@@ -1,0 +1,1 @@
+"""Word-level RNN, GRU and LSTM language models of your own text."""

@@ -1,0 +1,77 @@
+"""Writing params.yaml afresh, as the defaults plus a preset."""
+
+import json
+import re
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from nextword.project.errors import NextwordError, listing
+from nextword.project.files import write_text
+from nextword.project.layout import PARAMS, PRESETS, STATE
+from nextword.project.params import Params
+from nextword.project.params_file import read_yaml, validate
+
+COMMENT_COLUMN = 30
+PLAIN = re.compile(r"(?!(?:true|false|null)$)[a-z][\w/.-]*", re.ASCII | re.IGNORECASE)
+LAST_WRITTEN = STATE / "params-as-written.yaml"
+
+
+def apply_preset(name: str, corpus: str | None) -> Path | None:
+    """Rewrite params.yaml, and return the backup of the old one if the user had edited it."""
+    known = {path.stem: path for path in sorted(PRESETS.glob("*.yaml"))}
+    if name != "default" and name not in known:
+        raise NextwordError(f"there is no preset {name}; there are: {listing(['default', *known])}")
+    values = read_yaml(known[name]) if name in known else {}
+    if corpus:
+        values.setdefault("corpus", {})["path"] = corpus
+    text = render(validate(values, f"preset {name}"))
+    backup = None
+    if PARAMS.exists():
+        unedited = [text.encode(), render(Params()).encode()]
+        unedited += [LAST_WRITTEN.read_bytes()] if LAST_WRITTEN.exists() else []
+        if PARAMS.read_bytes() not in unedited:
+            names = (Path(f"params.backup-{number}.yaml") for number in count(1))
+            backup = next(path for path in names if not path.exists())
+            backup.write_bytes(PARAMS.read_bytes())
+    write_text(PARAMS, text)
+    write_text(LAST_WRITTEN, text)
+    return backup
+
+
+def render(params: Params) -> str:
+    """params.yaml, with a comment on every key."""
+    blocks = []
+    for key, field in Params.model_fields.items():
+        value = getattr(params, key)
+        if isinstance(value, BaseModel):
+            settings = type(value).model_fields.items()
+            lines = [f"{key}:"]
+            lines += [
+                _line(f"  {k}: {_flow(getattr(value, k))}", f.description) for k, f in settings
+            ]
+        elif isinstance(value, dict):
+            lines = [_line(f"{key}:", field.description)]
+            for name, run in value.items():
+                own = {"cell": run.cell, **run.model_dump(exclude_unset=True)}
+                lines.append(f"  {_flow(name)}: {_flow(own)}")
+        else:
+            lines = [_line(f"{key}: {_flow(value)}", field.description)]
+        blocks.append("\n".join(lines))
+    return "\n\n".join(blocks) + "\n"
+
+
+def _line(setting: str, comment: str | None) -> str:
+    return f"{setting:<{COMMENT_COLUMN}}  # {comment}"
+
+
+def _flow(value: Any) -> str:
+    """JSON is YAML; only quotes that are plainly needless are left off."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {_flow(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, str) and PLAIN.fullmatch(value):
+        return value
+    quoted = json.dumps(value, ensure_ascii=False)
+    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in quoted)

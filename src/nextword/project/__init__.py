@@ -1,0 +1,1 @@
+"""What every stage stands on: params, paths, files and errors."""

@@ -1,0 +1,131 @@
+"""Every setting in params.yaml: its default, what is allowed and what it is for."""
+
+import codecs
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+Cell = Literal["rnn", "gru", "lstm"]
+Device = Literal["auto", "cpu", "cuda"]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, strict=True, allow_inf_nan=False, defer_build=True
+    )
+
+
+def setting(default: Any, comment: str, **limits: Any) -> Any:
+    return Field(default, description=comment, **limits)
+
+
+class CorpusParams(Section):
+    path: str = setting("data/example", "a file or folder; keep yours in data/raw/", min_length=1)
+    column: str | int | None = setting(None, "the text's column: a name, or a number from 1")
+    header: bool = setting(True, "false for a table with no row of column names")
+    encoding: str = setting("utf-8", "such as cp1252 or utf-16")
+    unit: Literal["line", "paragraph", "file"] = setting(
+        "line", "one text of a plain-text file: line, paragraph or file"
+    )
+    sentences: bool = setting(False, "split each text into sentences")
+
+    @field_validator("column", mode="before")
+    @classmethod
+    def _name_or_number(cls, column: object) -> object:
+        if column is None or isinstance(column, str) or (type(column) is int and column >= 1):
+            return column
+        raise ValueError("should be a name, a number from 1, or null")
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str) -> str:
+        try:
+            "".encode(encoding)
+        except LookupError:
+            raise ValueError("should be an encoding such as utf-8, cp1252 or utf-16") from None
+        return codecs.lookup(encoding).name
+
+
+class NormalizeParams(Section):
+    tokenizer: Literal["whitespace", "nltk", "characters"] = setting(
+        "whitespace", "whitespace, nltk, or characters for scripts without spaces"
+    )
+    stream: bool = setting(False, "carry the model's state from one text to the next")
+    strip_html: bool = setting(True, "remove known HTML tags and decode entities")
+    compose: bool = setting(True, "Unicode normal form NFC")
+    lowercase: bool = setting(True, "lower case")
+    split_hyphens: bool = setting(True, "hyphens and dashes become spaces")
+    strip_punctuation: bool = setting(True, "remove punctuation and symbols except ' and &")
+    collapse_spaces: bool = setting(True, "any run of white space becomes one space")
+    drop_empty: bool = setting(True, "drop texts with nothing left")
+
+
+class VocabParams(Section):
+    max_word: int = setting(50000, "most words kept, counting 4 special tokens", ge=5)
+    min_count: int = setting(2, "rarer words become <unk>", ge=1)
+
+
+class ModelParams(Section):
+    embedding: int = setting(128, "width of a word's vector", ge=2, le=10**6)
+    units: int = setting(256, "width of each recurrent layer", ge=2, le=10**6)
+    layers: int = setting(1, "recurrent layers", ge=1, le=64)
+    tied: bool = setting(True, "the output layer shares the embedding's weights")
+    dropout: float = setting(0.05, "raise it when training for more epochs", ge=0, lt=1)
+
+
+class TrainParams(Section):
+    epochs: int = setting(2, "passes over the training split", ge=1)
+    seq_len: int = setting(32, "most steps that a gradient flows back", ge=1)
+    batch_tokens: int = setting(1024, "words a step; a small corpus gets fewer", ge=1)
+    learning_rate: float = setting(0.006, "AdamW's peak rate", gt=0)
+    weight_decay: float = setting(0.1, "AdamW's decay", ge=0)
+    clip: float = setting(1.0, "largest gradient norm", gt=0)
+    softmax: Literal["sampled", "full"] = setting(
+        "sampled", "sampled or full; evaluation always uses full"
+    )
+    patience: int = setting(5, "stop after this many epochs with no better validation", ge=1)
+    max_minutes: float | None = setting(None, "a time budget; such runs do not repeat", gt=0)
+    device: Device = setting("auto", "auto, cpu or cuda")
+    mixed_precision: bool = setting(True, "16-bit products where the hardware has them")
+    processes: int = setting(1, "GPUs (or CPU processes) that share each step", ge=1)
+
+
+class GenerateParams(Section):
+    prompts: list[str] = setting(
+        ["the united states", "we must", "i recommend that"], "openings to continue"
+    )
+    samples: int = setting(2, "sampled continuations of each, beside the greedy one", ge=0, le=1000)
+    max_words: int = setting(40, "longest continuation", ge=1, le=100_000)
+    temperature: float = setting(0.8, "lower is safer, higher is wilder", gt=0)
+
+
+class Run(ModelParams, TrainParams):
+    """All that decides how one entry of `models` is built and trained."""
+
+    cell: Cell = Field(description="rnn, gru or lstm")
+    seed: Seed = 0
+
+
+class Params(Section):
+    seed: Seed = setting(0, "the same seed on the same machine gives the same bytes")
+    corpus: CorpusParams = CorpusParams()
+    normalize: NormalizeParams = NormalizeParams()
+    vocab: VocabParams = VocabParams()
+    model: ModelParams = ModelParams()
+    train: TrainParams = TrainParams()
+    generate: GenerateParams = GenerateParams()
+    models: dict[Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")], Run] = setting(
+        {
+            "rnn": Run(cell="rnn", learning_rate=0.003),
+            "gru": Run(cell="gru"),
+            "lstm": Run(cell="lstm"),
+        },
+        "an entry may override the seed and any value of model or train",
+        min_length=1,
+    )
+
+    def run(self, name: str) -> Run:
+        """The shared settings, overridden by those that the entry gives itself."""
+        shared = {"seed": self.seed, **self.model.model_dump(), **self.train.model_dump()}
+        return Run(**shared | self.models[name].model_dump(exclude_unset=True))

@@ -1,0 +1,57 @@
+"""Reading params.yaml, with one clear line for each kind of mistake."""
+
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from nextword.project.errors import NextwordError, listing
+from nextword.project.params import Params, Run
+
+
+def load_params(path: Path) -> Params:
+    return validate(read_yaml(path), path.name)
+
+
+def read_yaml(path: Path) -> Any:
+    """With DVC's own parser. PyYAML would read `1e-05` as a string and `no` as false."""
+    try:
+        return YAML(typ="safe", pure=True).load(path)
+    except YAMLError as error:
+        raise NextwordError(f"{path.name} is not valid YAML: {error}") from error
+
+
+def validate(values: Any, file: str) -> Params:
+    try:
+        return Params.model_validate(values)
+    except ValidationError as error:
+        # A mistyped key also shows as a missing one, and the first is the more useful to hear of.
+        problem = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+        raise NextwordError(f"{file}: {_explain(problem)}") from error
+
+
+def _explain(problem: ErrorDetails) -> str:
+    location = [str(part) for part in problem["loc"]]
+    section: Any = Params
+    depth = 0
+    if location[:1] == ["models"] and len(location) > 2:
+        section, depth = Run, 2
+    elif len(location) > 1 and isinstance(Params.model_fields[location[0]].default, BaseModel):
+        section, depth = Params.model_fields[location[0]].annotation, 1
+    key = ".".join(location[: max(depth + 1, 2)]) or "the file"
+    if problem["type"] == "extra_forbidden":
+        close = get_close_matches(location[-1], section.model_fields, 1)
+        hint = f" (did you mean {close[0]}?)" if close else ""
+        return f"{key} is not a setting{hint}; allowed: {listing(section.model_fields, 30)}"
+    if problem["type"] == "missing":
+        return f"{key} is missing; allowed: {section.model_fields[location[-1]].description}"
+    if location[-1:] == ["[key]"]:
+        return f"models.{location[1]} must be a name of letters, then also digits, _ and -"
+    if problem["type"] in ("model_type", "dict_type"):
+        return f"{key} should hold settings as `name: value`, not {problem['input']!r:.60}"
+    allowed = problem["msg"].removeprefix("Input ").removeprefix("Value error, ")
+    return f"{key} is {problem['input']!r:.60}, but {allowed[0].lower()}{allowed[1:]}"

@@ -1,0 +1,38 @@
+"""What every stage script does before its own work."""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable
+
+from nextword.project.errors import NextwordError, listing, one_line_errors
+from nextword.project.layout import PARAMS
+from nextword.project.params import Params
+from nextword.project.params_file import load_params
+
+
+def run_stage(main: Callable[[Params], None]) -> None:
+    if "DVC_STAGE" in os.environ:
+        threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
+    with one_line_errors():
+        main(load_params(PARAMS))
+
+
+def run_model_stage(main: Callable[[Params, str], None]) -> None:
+    """For a stage that is run once for each entry of `models`, named on its command line."""
+
+    def with_name(params: Params) -> None:
+        name = " ".join(sys.argv[1:])
+        if name not in params.models:
+            raise NextwordError(f"name an entry of models in {PARAMS}: {listing(params.models)}")
+        main(params, name)
+
+    run_stage(with_name)
+
+
+def _end_with(parent: int) -> None:
+    """Killing DVC leaves its stage running, and that orphan would overwrite the next run's work."""
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(1)
