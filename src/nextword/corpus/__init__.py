@@ -1,0 +1,1 @@
+"""From the files people have to normalised train, valid and test texts."""

@@ -1,0 +1,82 @@
+"""Finding the header and the text column of a table, whatever file it came from."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from statistics import multimode
+
+from nextword.project.errors import NextwordError, listing
+
+SAMPLE_ROWS = 1000
+MAX_TITLE_ROWS = 30
+LETTER = re.compile(r"[^\W\d_]")
+# Letters that turn up in columns of numbers, flags and dates.
+NOT_PROSE = re.compile(r"n/?a|nan|null|none|true|false|[\d\W]+(?:[et][\d\W]+z?)?", re.IGNORECASE)
+
+Row = Sequence[str]
+
+
+class MissingColumnError(NextwordError):
+    pass
+
+
+def fold(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def extent(row: Row) -> int:
+    """A row's width, not counting empty cells at its end."""
+    return max((place for place, cell in enumerate(row, 1) if cell.strip()), default=0)
+
+
+def find_header(rows: Sequence[Row], column: str | int | None) -> int:
+    """The place of the row of column names, which may have titles and empty rows above it."""
+    top = range(min(len(rows), MAX_TITLE_ROWS))
+    usual = max(multimode(filter(None, map(extent, rows))), default=0)
+    wide = [place for place in top if extent(rows[place]) >= usual]
+    if isinstance(column, str):
+        named = [place for place in top if fold(column) in map(fold, rows[place])]
+        if named:
+            # A title may be the column's name too; the header is as wide as the table.
+            return named[1] if named[1:2] == wide[:1] != [] else named[0]
+    return wide[0] if wide else 0
+
+
+def choose_column(file: str, names: Row, sample: Sequence[Row], column: str | int | None) -> int:
+    """The place of the column that was named or numbered, or else of the only one with text."""
+    if isinstance(column, int):
+        matches = [column - 1] if column <= len(names) else []
+    elif column is not None:
+        matches = [place for place, name in enumerate(names) if name == column]
+        matches = matches or [
+            place for place, name in enumerate(names) if fold(name) == fold(column)
+        ]
+    else:
+        return _only_text_column(file, names, sample)
+    if not matches:
+        message = f"corpus.column: {file} has no column {column!r}; it has: {listing(names)}"
+        raise MissingColumnError(message)
+    if len(matches) > 1:
+        numbers = listing(place + 1 for place in matches)
+        raise NextwordError(
+            f"corpus.column: {file} has several columns named {column!r}; give a number: {numbers}"
+        )
+    return matches[0]
+
+
+def _only_text_column(file: str, names: Row, sample: Sequence[Row]) -> int:
+    textual = [
+        place
+        for place in range(len(names))
+        if len(names) == 1 or any(_is_text(row[place]) for row in sample if place < len(row))
+    ]
+    if len(textual) > 1:
+        found = listing(names[place] for place in textual)
+        raise NextwordError(f"corpus.column: {file} has several text columns; choose from: {found}")
+    if not textual:
+        raise NextwordError(f"corpus.column: {file} has no text column; it has: {listing(names)}")
+    return textual[0]
+
+
+def _is_text(cell: str) -> bool:
+    return bool(LETTER.search(cell)) and not NOT_PROSE.fullmatch(cell.strip()[:100])

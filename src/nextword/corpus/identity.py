@@ -1,0 +1,40 @@
+"""Where the corpus is and whether it has changed. Quick to import: every `dvc repro` asks."""
+
+from pathlib import Path
+
+from nextword.project.errors import NextwordError, listing
+from nextword.project.files import digest, is_hidden
+from nextword.project.layout import (
+    EXAMPLE,
+    METRICS,
+    NORMALIZED,
+    REPORT,
+    TOKENS,
+    outputs_of,
+    real_root,
+)
+
+
+def locate(path: str) -> Path:
+    """The corpus that `corpus.path` names. A temporary copy of the project lacks ignored files."""
+    if Path(path) == EXAMPLE:
+        return EXAMPLE
+    located = real_root() / Path(path).expanduser()
+    if not located.exists():
+        nearest = next(parent for parent in located.parents if parent.is_dir())
+        found = listing(sorted(item.name for item in nearest.iterdir() if not is_hidden(item.name)))
+        raise NextwordError(f"corpus.path: {path} does not exist; in {nearest} there is: {found}")
+    per_model = [output.parent for output in vars(outputs_of("any")).values()]
+    for output in (EXAMPLE, NORMALIZED, TOKENS, REPORT, METRICS, *per_model):
+        ours, theirs = real_root() / output, located.resolve()
+        if theirs.is_relative_to(ours) or ours.is_relative_to(theirs):
+            raise NextwordError(
+                f"corpus.path: {path} overlaps {output}, which the pipeline deletes and rewrites; "
+                "keep your text in data/raw/"
+            )
+    return located
+
+
+def corpus_digest(path: str) -> str:
+    corpus = locate(path)
+    return digest("DVC follows the example itself" if corpus == EXAMPLE else corpus)

@@ -1,0 +1,213 @@
+import csv
+import gzip
+import io
+import json
+import zipfile
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nextword.corpus import json_records, readers, sources, tables
+from nextword.corpus.readers import read_texts, readable_sources
+from nextword.project.errors import NextwordError
+from nextword.project.params import CorpusParams
+
+TEXTS = ["Café, au lait", "NA", 'She said "no"; twice', "null", "007", "two\nlines"]
+ROWS = [["id", "text"], *([str(number), text] for number, text in enumerate(TEXTS))]
+RECORDS = [{"id": number, "text": text} for number, text in enumerate(TEXTS)]
+
+
+def read(path, content=None, **params):
+    if content is not None:
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+    corpus = CorpusParams(**params)
+    return [text for source in readable_sources(path) for text in read_texts(source, corpus)]
+
+
+def as_csv(rows, **dialect):
+    buffer = io.StringIO()
+    csv.writer(buffer, **{"lineterminator": "\n"} | dialect).writerows(rows)
+    return buffer.getvalue()
+
+
+def as_zip(files):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def as_xlsx(**sheets):
+    buffer, workbook = io.BytesIO(), openpyxl.Workbook()
+    for title, rows in sheets.items():
+        sheet = workbook.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    workbook.save(buffer)
+    return buffer.getvalue()
+
+
+def as_parquet(records):
+    buffer = io.BytesIO()
+    pq.write_table(pa.Table.from_pylist(records), buffer)
+    return buffer.getvalue()
+
+
+JSON_LINES = "".join(json.dumps(record) + "\n" for record in RECORDS)
+SAME_TABLE = {
+    "clean.csv": as_csv(ROWS),
+    "bom.csv": "\ufeff" + as_csv([row[::-1] for row in ROWS]),
+    "crlf.csv": as_csv(ROWS).replace("\n", "\r\n"),
+    "cr.csv": as_csv(ROWS).replace("\n", "\r"),
+    "semicolons.csv": "sep=;\n" + as_csv(ROWS, delimiter=";"),
+    "tabs.csv": as_csv(ROWS, delimiter="\t"),
+    "tabs.tsv": as_csv(ROWS, delimiter="\t"),
+    "spaced name.CSV": as_csv([["ID", " Text "], *ROWS[1:]]),
+    "titles.csv": as_csv([["Text"], [], ["Exported today", ""], *ROWS]),
+    "empty rows.csv": as_csv([*ROWS[:3], [], ["", ""], ["9"], *ROWS[3:], []]),
+    "index.csv": as_csv([["", "text"], *ROWS[1:]]),
+    "one column.csv": as_csv([row[1:] for row in ROWS]),
+    "one column, semicolons.csv": as_csv([row[1:] for row in ROWS], delimiter=";"),
+    "lines.jsonl": JSON_LINES,
+    "lines.json": "\ufeff" + JSON_LINES.replace("\n", "\r\n\r\n"),
+    "gaps.jsonl": '{"id": 1}\n{"text": null}\n{"text": NaN}\n'
+    + JSON_LINES.replace("text", "Text", 2),
+    "array.json": json.dumps(RECORDS),
+    "indented.json": json.dumps(RECORDS, indent=2),
+    "strings.json": json.dumps(TEXTS),
+    "table.parquet": as_parquet([*RECORDS, {"id": 9}]),
+    "book.xlsx": as_xlsx(data=[["A title"], [], *ROWS]),
+    "packed.csv.gz": gzip.compress(as_csv(ROWS).encode()),
+    "kaggle.zip": as_zip({"a/b.json": JSON_LINES, "README.md": "hello", "__MACOSX/._b.json": "\0"}),
+    "nested.zip": as_zip({"book.xlsx": as_xlsx(data=ROWS)}),
+}
+
+
+@pytest.mark.parametrize("column", [None, "text"])
+@pytest.mark.parametrize("name", SAME_TABLE)
+def test_a_table_reads_the_same_however_it_was_saved(tmp_path, name, column):
+    found = read(tmp_path / name, SAME_TABLE[name], column=column)
+    assert [text for text in found if text is not None] == TEXTS
+
+
+def test_a_table_without_a_header_is_read_by_number(tmp_path):
+    assert read(tmp_path / "a.csv", as_csv(ROWS[1:]), column=2, header=False) == TEXTS
+
+
+def test_quotes_in_an_unquoted_tsv_are_text(tmp_path):
+    content = 'id\ttext\n1\t"Go," he said\n2\t"and never closed\n3\tlast\n'
+    assert read(tmp_path / "a.tsv", content) == ['"Go," he said', '"and never closed', "last"]
+
+
+def test_a_named_column_is_read_from_every_sheet_that_has_it(tmp_path, capsys):
+    content = as_xlsx(notes=[["about"], ["this"]], one=ROWS, two=ROWS)
+    assert read(tmp_path / "a.xlsx", content, column="text") == TEXTS * 2
+    assert "notes" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("unit", "expected"),
+    [("line", ["a", "b", " ", "", "c"]), ("paragraph", ["a b", "c"]), ("file", ["a b c"])],
+)
+def test_plain_text_units(tmp_path, unit, expected):
+    assert read(tmp_path / "a.txt", "\ufeffa\r\nb\r \n\nc", unit=unit) == expected
+
+
+def test_a_folder_is_read_in_name_order_and_names_what_it_skips(tmp_path, capsys):
+    (tmp_path / "b").mkdir()
+    for name, content in {"c.txt": "c", "b/b.csv": "text\nb", "a": "a", "cover.png": "x"}.items():
+        (tmp_path / name).write_text(content)
+    assert read(tmp_path) == ["a", "b", "c"]
+    assert "cover.png" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("name", ["a.txt", "a.csv", "a.json"])
+def test_another_encoding_is_refused_until_it_is_named(tmp_path, name, encoding):
+    text = {"a.txt": "café", "a.csv": "text\ncafé", "a.json": '["café"]'}[name]
+    with pytest.raises(NextwordError, match=rf"{name} is not utf-8 text.*corpus.encoding"):
+        read(tmp_path / name, text.encode(encoding))
+    assert read(tmp_path / name, encoding=encoding) == ["café"]
+
+
+BROKEN = [
+    ("a.csv", "id,text\n1,a\n2,b, c\n", "a.csv, line 3: 3 fields in a table of 2"),
+    ("a.csv", 'id,text\n1,"a\nb"\n2,"open\n3,c\n', "a.csv, line 4: a quote is not closed"),
+    ("a.csv", "title,body,year\na,b,1\n", "several text columns; choose from: title, body$"),
+    ("a.csv", "1,this row is not a header\n2,b\n", "line 1: this looks like text, not a header"),
+    ("a.jsonl", '{"text": "a"}\n\n{"text": "b",\n{"text": "c"}\n', "a.jsonl, line 3: not valid"),
+    ("a.json", '[{"text": "a"},\n{"text": "b"}', "a.json, line 2: not valid JSON"),
+    ("a.json", '{"text": "a"}\n{"text": ["b"]}', "line 2: text is a list or object"),
+    ("a.json", '{"data": [{"text": "a"}]}', "data is a list or object"),
+    ("a.json", "[" * 100_000, "line 1: JSON nested past the limit"),
+    ("a.txt.gz", gzip.compress(b"a b c" * 99)[:-9], "a.txt.gz cannot be read"),
+    ("a.zip", b"not a zip", "a.zip cannot be read"),
+    ("a.xlsx", as_zip({"a": "b"}), "a.xlsx cannot be read"),
+    ("a.xlsx", as_xlsx(one=ROWS, two=ROWS), "name it, as .* has sheets one, two"),
+    ("a.parquet", as_parquet(RECORDS)[:-20], "a.parquet cannot be read"),
+    ("a.pdf", "%PDF", "nothing to read; found: a.pdf"),
+]
+
+
+@pytest.mark.parametrize(("name", "content", "message"), BROKEN, ids=[case[2] for case in BROKEN])
+def test_a_broken_or_ambiguous_file_is_named_with_the_cause(tmp_path, name, content, message):
+    with pytest.raises(NextwordError, match=message):
+        read(tmp_path / name, content)
+
+
+@pytest.mark.parametrize(
+    "name", ["clean.csv", "tabs.csv", "array.json", "table.parquet", "book.xlsx"]
+)
+def test_a_missing_column_names_those_there_are(tmp_path, name):
+    with pytest.raises(NextwordError, match=r"has no column 'body'; it has: id, text$"):
+        read(tmp_path / name, SAME_TABLE[name], column="body")
+
+
+@pytest.mark.parametrize("name", ["a.txt.gz", "a.zip"])
+def test_a_compression_bomb_is_refused(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(sources, "FREE_EXPANSION", 1000)
+    content = b"\n" * 2_000_000
+    packed = gzip.compress(content) if name.endswith("gz") else as_zip({"a.txt": content})
+    with pytest.raises(NextwordError, match="expands to over 200 times"):
+        read(tmp_path / name, packed)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "unit"),
+    [
+        ("a.txt", "x" * 200, "line"),
+        ("a.txt", "x\n" * 200, "paragraph"),
+        ("a.csv", 'text\n"' + "x\n" * 200 + '"', "line"),
+        ("a.json", json.dumps(["x" * 200]), "line"),
+        ("a.parquet", as_parquet([{"text": "x" * 200}]), "line"),
+    ],
+    ids=["line", "paragraph", "csv", "json", "parquet"],
+)
+def test_a_record_past_the_limit_is_refused(tmp_path, monkeypatch, name, content, unit):
+    for module in (sources, readers, tables, json_records):
+        monkeypatch.setattr(module, "MAX_RECORD", 100)
+    with pytest.raises(NextwordError, match=r"line \d+: one record is over the limit"):
+        read(tmp_path / name, content, unit=unit)
+
+
+@given(
+    st.lists(st.text(), min_size=1), st.integers(1, 30), st.sampled_from([None, 1]), st.booleans()
+)
+def test_json_is_read_the_same_wherever_its_chunks_end(
+    tmp_path_factory, texts, chunk, indent, array
+):
+    records = [{"n": 1.5e3, "text": text} for text in texts]
+    values = [records] if array else records
+    content = "\n".join(json.dumps(value, indent=indent) for value in values)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(json_records, "CHUNK", chunk)
+        assert read(tmp_path_factory.getbasetemp() / "a.json", content, column="text") == texts
+
+
+def test_half_an_emoji_does_not_cost_the_text(tmp_path):
+    assert read(tmp_path / "a.json", r'["cut \ud83d"]') == ["cut \ufffd"]
