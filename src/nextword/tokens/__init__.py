@@ -1,0 +1,1 @@
+"""From normalised texts to arrays of word ids, and from those to batches."""

@@ -1,0 +1,84 @@
+"""Which targets are read together. Every plan here has each target exactly once."""
+
+from collections.abc import Iterator
+from math import ceil
+
+import numpy as np
+
+from nextword.tokens.texts import Integers, Texts, Window
+
+POOL_TEXTS = 50_000  # sorted at a time: enough to match lengths, few enough to need no memory
+
+
+def shuffled_windows(
+    texts: Texts, batch_tokens: int, seq_len: int, random: np.random.Generator
+) -> Iterator[Window]:
+    """One epoch, in windows of about `batch_tokens` targets and at most `seq_len` steps."""
+    if texts.stream:
+        yield from cut(lanes(texts, max(1, batch_tokens // seq_len)), seq_len)
+        return
+    order = np.arange(len(texts.bounds) - 1, dtype=texts.bounds.dtype)
+    random.shuffle(order)
+    for pool in np.array_split(order, ceil(len(order) / POOL_TEXTS)):
+        groups = list(by_length(texts, pool, batch_tokens, seq_len))
+        for index in random.permutation(len(groups)):
+            yield from cut(groups[index], seq_len)
+
+
+def exact_windows(texts: Texts, batch_tokens: int, seq_len: int) -> Iterator[Window]:
+    """Windows that give every target its whole context: a stream is read as one row."""
+    if texts.stream:
+        yield from cut(lanes(texts, 1), batch_tokens)
+        return
+    for group in by_length(texts, np.arange(len(texts.bounds) - 1), batch_tokens, seq_len):
+        yield from cut(group, seq_len)
+
+
+def sample_windows(texts: Texts, targets: int, batch_tokens: int, seq_len: int) -> Iterator[Window]:
+    """About `targets` targets from all over the split, the same each time; all of a small one."""
+    if texts.stream:
+        groups = [lanes(texts, min(ceil(batch_tokens / seq_len), ceil(texts.size / 1000)))]
+    else:
+        chosen = np.arange(0, len(texts.bounds) - 1, ceil(texts.size / targets))
+        groups = list(by_length(texts, chosen, batch_tokens, seq_len))
+    for group in groups:
+        most = ceil(targets / len(group.starts))
+        yield from cut(Window(group.starts, np.minimum(group.lengths, most)), seq_len)
+
+
+def lanes(texts: Texts, count: int) -> Window:
+    """A stream as `count` rows of nearly equal length."""
+    edges = np.linspace(0, texts.size, count + 1).astype(np.int64)
+    return Window(edges[:-1], np.diff(edges))
+
+
+def by_length(texts: Texts, chosen: Integers, batch_tokens: int, seq_len: int) -> Iterator[Window]:
+    """Whole texts in groups of similar length, longest first, so that little is padding."""
+    starts = texts.bounds[chosen].astype(np.int64)
+    lengths = texts.bounds[chosen + 1] - starts
+    order = np.argsort(-lengths, kind="stable")
+    while len(order):
+        rows = max(1, batch_tokens // _width(int(lengths[order[0]]), seq_len))
+        group, order = order[:rows], order[rows:]
+        yield Window(starts[group], lengths[group])
+
+
+def cut(whole: Window, seq_len: int) -> Iterator[Window]:
+    """Truncate backpropagation: the same rows, at most `seq_len` steps at a time."""
+    longest = int(whole.lengths.max())
+    width = _width(longest, seq_len)
+    for offset in range(0, longest, width):
+        lengths = np.clip(whole.lengths - offset, 0, width)
+        yield Window(whole.starts + offset, lengths, fresh=offset == 0)
+
+
+def share(window: Window, rank: int, processes: int) -> Window:
+    """One process's rows. With none it gets an empty row, so that it still takes the step."""
+    if rank >= len(window.starts):
+        return Window(np.zeros(1, np.int64), np.zeros(1, np.int64), window.fresh)
+    return Window(window.starts[rank::processes], window.lengths[rank::processes], window.fresh)
+
+
+def _width(length: int, seq_len: int) -> int:
+    """Equal pieces, since a last piece of nothing but end tokens would make a lopsided step."""
+    return ceil(length / ceil(length / seq_len))

@@ -1,0 +1,70 @@
+"""A split in memory, and the windows through which a model reads it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nextword.tokens.vocabulary import END, PAD, START
+
+Integers = NDArray[np.integer[Any]]
+
+
+@dataclass(frozen=True)
+class Window:
+    """Runs of consecutive targets that are read side by side, one a row of the batch."""
+
+    starts: Integers
+    lengths: Integers
+    fresh: bool = True  # false when each row goes on from the same row of the previous window
+
+    @property
+    def size(self) -> int:
+        return int(self.lengths.sum())
+
+
+@dataclass(frozen=True)
+class Batch:
+    inputs: Integers  # (steps, rows), padded
+    positions: Integers  # (targets,), where the flattened inputs are not padding
+    targets: Integers  # (targets,), the word that follows each of those inputs
+
+
+@dataclass(frozen=True)
+class Texts:
+    """Texts end to end: an end token, then each text's words and its end token.
+
+    Target `i` is `ids[i + 1]`, and the input that predicts it is `ids[i]`.
+    """
+
+    ids: Integers
+    stream: bool
+
+    @property
+    def size(self) -> int:
+        """The number of targets."""
+        return len(self.ids) - 1
+
+    @cached_property
+    def bounds(self) -> Integers:
+        """Text `i` has the targets from `bounds[i]` up to `bounds[i + 1]`."""
+        # In blocks and in a narrow type, so that no temporary is as large as the corpus.
+        block, narrow = 1 << 22, np.int32 if self.size < 2**31 - 1 else np.int64
+        return np.concatenate(
+            [
+                (start + np.flatnonzero(self.ids[start : start + block] == END)).astype(narrow)
+                for start in range(0, len(self.ids), block)
+            ]
+        )
+
+    def read(self, window: Window) -> Batch:
+        steps = np.arange(max(1, window.lengths.max()))[:, None]
+        real = steps < window.lengths
+        places = np.where(real, window.starts + steps, 0)
+        inputs = self.ids[places].astype(np.int64)
+        if not self.stream:
+            inputs[inputs == END] = START
+        inputs[~real] = PAD
+        return Batch(inputs, np.flatnonzero(real), self.ids[places[real] + 1].astype(np.int64))

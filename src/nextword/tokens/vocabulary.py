@@ -1,0 +1,73 @@
+"""The words a model knows, with all else that it needs to turn a text into ids."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from nextword.corpus.normalized import read_rules, write_rules
+from nextword.corpus.rules import UNKNOWN_WORD
+from nextword.project.params import NormalizeParams, VocabParams
+from nextword.tokens.spelling import Spelling
+
+SPECIAL_TOKENS = ("<pad>", "<start>", "<end>", UNKNOWN_WORD)
+PAD, START, END, UNKNOWN = range(4)
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    words: list[str]  # by id
+    counts: NDArray[np.int64]  # how often each id is a target in the training split
+    rules: NormalizeParams
+    spelling: Spelling
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    @property
+    def predicted_words(self) -> int:
+        """All but padding and `<start>`, which are never targets."""
+        return len(self) - END
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        """Leaves out the control tokens, so that a text which says `<end>` does not end."""
+        return {word: index for index, word in enumerate(self.words) if index >= UNKNOWN}
+
+    def encode(self, words: list[str]) -> list[int]:
+        return [self.ids.get(word, UNKNOWN) for word in words]
+
+    @classmethod
+    def choose(
+        cls, counts: Counter[str], texts: int, limits: VocabParams, rules: NormalizeParams
+    ) -> "Vocabulary":
+        """Keep the commonest words, breaking ties by spelling."""
+        frequent = [word for word, count in counts.items() if count >= limits.min_count]
+        frequent.sort(key=lambda word: (-counts[word], word))
+        kept = [word for word in frequent if word != UNKNOWN_WORD]
+        kept = kept[: limits.max_word - len(SPECIAL_TOKENS)]
+        kept_counts = [counts[word] for word in kept]
+        all_counts = np.array([0, 0, texts, counts.total() - sum(kept_counts), *kept_counts])
+        spelling = Spelling.fit(word for word in counts if word != UNKNOWN_WORD)
+        return cls([*SPECIAL_TOKENS, *kept], all_counts, rules, spelling)
+
+    def save(self, folder: Path) -> None:
+        words = pa.table({"word": self.words, "count": self.counts})
+        spelling = pa.table({"count": self.spelling.counts.ravel()})
+        pq.write_table(words, folder / "vocab.parquet")
+        pq.write_table(spelling, folder / "spelling.parquet")
+        write_rules(folder, self.rules)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Vocabulary":
+        words, spelling = (
+            pq.ParquetFile(folder / name).read().to_pydict()
+            for name in ("vocab.parquet", "spelling.parquet")
+        )
+        bigrams = np.array(spelling["count"]).reshape(256, 256)
+        return cls(words["word"], np.array(words["count"]), read_rules(folder), Spelling(bigrams))
