@@ -1,0 +1,94 @@
+"""The language model: embed each word, run the recurrent stack, score every possible next word."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from nextword.model.recurrent import RecurrentStack, State
+from nextword.project.params import Cell, Run
+from nextword.tokens.texts import Batch, Integers
+from nextword.tokens.vocabulary import END
+
+
+@dataclass(frozen=True)
+class Architecture:
+    cell: Cell
+    words: int
+    embedding: int
+    units: int
+    layers: int
+    tied: bool
+    dropout: float
+
+    @classmethod
+    def of(cls, run: Run, words: int) -> "Architecture":
+        return cls(run.cell, words, run.embedding, run.units, run.layers, run.tied, run.dropout)
+
+    @property
+    def rough_parameters(self) -> int:
+        """The size of the matrices, known without building them. Every cell counts as an LSTM."""
+        inputs = self.embedding + self.units * (2 * self.layers - 1)
+        output = self.embedding if self.tied else self.words
+        return self.words * self.embedding + self.units * (4 * inputs + output)
+
+
+class LanguageModel(nn.Module):
+    def __init__(self, architecture: Architecture) -> None:
+        super().__init__()
+        self.architecture = shape = architecture
+        width = shape.embedding if shape.tied else shape.units
+        self.embedding = _word_vectors(shape.words, shape.embedding)
+        self.input_norm = nn.LayerNorm(shape.embedding)
+        self.recurrent = RecurrentStack(
+            shape.cell, shape.embedding, shape.units, shape.layers, shape.dropout
+        )
+        self.projection = nn.Linear(shape.units, width) if shape.tied else nn.Identity()
+        self.output_norm = nn.LayerNorm(width)
+        self.untied_weight = None if shape.tied else _word_vectors(shape.words, width)
+        self.output_bias = nn.Parameter(torch.zeros(shape.words))
+
+    def forward(self, batch: Batch, state: State | None = None) -> tuple[Tensor, State]:
+        """The features (targets, width) that predict each target, and the state to go on from."""
+        vectors = self.input_norm(lookup(self.embedding, self.tensor(batch.inputs)))
+        outputs, state = self.recurrent(vectors, state)
+        outputs = outputs.flatten(0, 1)
+        if len(batch.positions) < len(outputs):
+            outputs = outputs.index_select(0, self.tensor(batch.positions))  # padding stops here
+        return self.output_norm(self.projection(outputs).float()), state
+
+    def output_layer(self, words: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """Weights (words, width) and biases (words,) that score the given words, or all of them."""
+        weight = self.embedding if self.untied_weight is None else self.untied_weight
+        # Padding and <start> never come next, so they get no probability at all.
+        bias = functional.pad(self.output_bias[END:], (END, 0), value=-torch.inf)
+        if words is None:
+            return weight, bias
+        return lookup(weight, words), bias.index_select(0, words)
+
+    def logits(self, features: Tensor) -> Tensor:
+        """(targets, width) to (targets, words)."""
+        return functional.linear(features, *self.output_layer())
+
+    @torch.no_grad()
+    def start_from_unigram(self, counts: Integers) -> None:
+        """Word frequencies are known, so no steps need be spent on learning them."""
+        smoothed = self.tensor(counts).clamp(min=1)
+        self.output_bias.copy_((smoothed / smoothed.sum()).log())
+
+    def tensor(self, array: Integers) -> Tensor:
+        """Move ids to the model's device without making the host wait."""
+        return torch.from_numpy(array).to(self.embedding.device, non_blocking=True)
+
+    def count_parameters(self) -> int:
+        return sum(parameter.numel() for parameter in self.parameters())
+
+
+def lookup(table: Tensor, ids: Tensor) -> Tensor:
+    """Rows of a table. A sparse gradient spares the CPU from filling a whole table with zeros."""
+    return functional.embedding(ids, table, sparse=table.is_cpu and table.grad is not None)
+
+
+def _word_vectors(words: int, width: int) -> nn.Parameter:
+    return nn.Parameter(torch.empty(words, width).normal_(std=0.05))

@@ -1,0 +1,1 @@
+"""Fitting a model: the loop, and the parts it calls by name."""

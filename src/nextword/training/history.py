@@ -1,0 +1,79 @@
+"""How far a run has come, how it has gone, and whether it should go on."""
+
+import math
+
+from pydantic import BaseModel
+
+from nextword.project.errors import NextwordError
+from nextword.project.params import Run
+from nextword.training.record import CurvePoint
+
+CURVE_POINTS = 60
+
+
+class History(BaseModel):
+    run: Run
+    epoch_tokens: int
+    uniform_loss: float  # what knowing nothing would cost
+    epoch: int = 0  # those finished
+    step: int = 0
+    step_in_epoch: int = 0
+    tokens: int = 0
+    seconds: float = 0
+    recent_loss: float = 0  # summed since the last point of the curve
+    recent_tokens: int = 0
+    curve: list[CurvePoint] = []
+    best_epoch: int = 0
+    best_loss: float = math.inf
+
+    @property
+    def done(self) -> float:
+        """The share of the run that is over: of its epochs, or of its time if that is more."""
+        of_time = self.seconds / 60 / self.run.max_minutes if self.run.max_minutes else 0
+        return max(self.tokens / self.epoch_tokens / self.run.epochs, of_time)
+
+    @property
+    def finished(self) -> bool:
+        between_epochs = self.epoch > 0 and self.step_in_epoch == 0
+        return between_epochs and (
+            self.done >= 1 or self.epoch - self.best_epoch >= self.run.patience
+        )
+
+    def count_step(self, tokens: int) -> None:
+        self.step += 1
+        self.step_in_epoch += 1
+        self.tokens += tokens
+
+    def add_loss(self, loss: float, tokens: int) -> None:
+        if self.recent_tokens >= self.epoch_tokens * self.run.epochs / CURVE_POINTS:
+            self._add_point(self.step - 1, self.tokens - tokens)
+        self.recent_loss += loss
+        self.recent_tokens += tokens
+        # A few tokens may be very surprising by chance, so they are judged as if there were more.
+        self._check(self.recent_loss / max(self.recent_tokens, 64))
+
+    def end_epoch(self, valid_loss: float) -> bool:
+        """Record the epoch's validation loss, and say whether it is the best so far."""
+        self._check(valid_loss)
+        self._add_point(self.step, self.tokens)
+        self.curve[-1].valid_perplexity = math.exp(valid_loss)
+        self.epoch += 1
+        self.step_in_epoch = 0
+        if valid_loss < self.best_loss:
+            self.best_epoch, self.best_loss = self.epoch, valid_loss
+        return self.best_epoch == self.epoch
+
+    def _add_point(self, step: int, tokens: int) -> None:
+        loss = self.recent_loss / self.recent_tokens
+        self.curve.append(
+            CurvePoint(step=step, epoch=tokens / self.epoch_tokens, train_perplexity=math.exp(loss))
+        )
+        self.recent_loss, self.recent_tokens = 0, 0
+
+    def _check(self, loss: float) -> None:
+        if not loss < 2 * self.uniform_loss + 2:  # also true of NaN
+            raise NextwordError(
+                f"training blew up at step {self.step}: the loss is {loss:.3g}, and guessing would "
+                f"give {self.uniform_loss:.3g}. Lower train.learning_rate "
+                f"(now {self.run.learning_rate:g}), train.weight_decay or train.clip"
+            )

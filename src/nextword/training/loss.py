@@ -1,0 +1,101 @@
+"""The training loss: cross-entropy over the whole vocabulary, or over a sample of it."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from nextword.model.devices import rows_per_chunk
+from nextword.model.network import LanguageModel
+from nextword.model.recurrent import State
+from nextword.tokens.texts import Batch, Integers
+from nextword.tokens.vocabulary import END, PAD
+
+ALWAYS = 50  # the commonest words are in every candidate set
+SAMPLED = 150  # roughly how many of the others are drawn
+
+
+class Candidates:
+    """Draws the words that one step's softmax runs over: its targets, and others by frequency."""
+
+    def __init__(self, counts: Integers) -> None:
+        frequency = np.maximum(counts, 1) / np.maximum(counts, 1).sum()
+        self.log_absent = np.log1p(-frequency)
+        self.drawn = np.minimum(1, SAMPLED * np.sqrt(frequency) / np.sqrt(frequency).sum())
+        self.drawn[:ALWAYS] = 1
+        self.drawn[:END] = 0
+
+    def draw(
+        self, targets: Integers, random: np.random.Generator
+    ) -> tuple[Integers, Any, Integers]:
+        """The set, the log of each word's chance of being in it, and the targets' places in it."""
+        chosen = random.random(len(self.drawn)) < self.drawn
+        chosen[targets] = True
+        words = np.flatnonzero(chosen)
+        chance = 1 - (1 - self.drawn[words]) * np.exp(len(targets) * self.log_absent[words])
+        # Padding has no probability. It rounds the set up, so that shapes repeat.
+        padding = (0, -len(words) % 32)
+        return (
+            np.pad(words, padding, constant_values=PAD),
+            np.pad(np.log(chance), padding).astype(np.float32),
+            np.searchsorted(words, targets),
+        )
+
+
+class NextWordLoss(nn.Module):
+    """Teacher forcing: the summed loss of predicting each true word from the true words before."""
+
+    def __init__(self, network: LanguageModel, candidates: Candidates | None) -> None:
+        super().__init__()
+        self.network, self.candidates = network, candidates
+
+    def forward(
+        self, batch: Batch, state: State | None, random: np.random.Generator
+    ) -> tuple[Tensor, State]:
+        features, state = self.network(batch, state)
+        if self.candidates is None:
+            weight, bias = self.network.output_layer()
+            targets = self.network.tensor(batch.targets)
+        else:
+            drawn = self.candidates.draw(batch.targets, random)
+            words, log_chance, targets = map(self.network.tensor, drawn)
+            weight, bias = self.network.output_layer(words)
+            # A word that is seldom in the set stands for the many like it that are not.
+            bias = bias - log_chance
+        loss = _LinearCrossEntropy.apply(features, weight, bias, targets)  # type: ignore[no-untyped-call]
+        return loss, state.detach()
+
+
+class _LinearCrossEntropy(torch.autograd.Function):
+    """`cross_entropy(linear(features, weight, bias), targets, reduction="sum")`.
+
+    It takes a few rows at a time and finds their gradient at once (the probabilities, less one at
+    the target), so the logits stay in cache and are never all in memory.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, features: Tensor, weight: Tensor, bias: Tensor, targets: Tensor) -> Any:
+        kind = features.device.type
+        dtype = torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else weight.dtype
+        gradients = [torch.zeros_like(tensor) for tensor in (features, weight, bias)]
+        d_features, d_weight, d_bias = gradients
+        loss = bias.new_zeros(())
+        rows = rows_per_chunk(weight)
+        features, weight = features.to(dtype), weight.to(dtype)
+        for first in range(0, len(targets), rows):
+            inputs, wanted = features[first : first + rows], targets[first : first + rows, None]
+            probabilities = (inputs @ weight.T).to(bias.dtype).add_(bias).softmax(1)
+            of_target = probabilities.gather(1, wanted)
+            loss -= of_target.clamp(min=1e-37).log().sum()
+            d_logits = probabilities.scatter_(1, wanted, of_target - 1)
+            d_bias += d_logits.sum(0)
+            d_logits = d_logits.to(dtype)
+            d_features[first : first + rows] = d_logits @ weight
+            d_weight += d_logits.T @ inputs
+        ctx.save_for_backward(*gradients)
+        return loss
+
+    @staticmethod
+    def backward(ctx: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
+        return *(gradient * scale for gradient in ctx.saved_tensors), None

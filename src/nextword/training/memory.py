@@ -1,0 +1,37 @@
+"""Refusing a model that cannot fit, before any time is spent on it."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import torch
+
+from nextword.model.network import Architecture
+from nextword.project.errors import NextwordError
+from nextword.project.params import Run
+
+BYTES_PER_PARAMETER = 24  # the weight, its gradient and a temporary, AdamW's two, the best so far
+BYTES_PER_ACTIVATION = 48  # one unit at one step: its gates and their gradients
+
+
+def check_memory(architecture: Architecture, run: Run, tokens: int, device: torch.device) -> None:
+    parameters = architecture.rough_parameters
+    activations = tokens * (run.units * run.layers + run.embedding)
+    needed = parameters * BYTES_PER_PARAMETER + activations * BYTES_PER_ACTIVATION
+    if device.type == "cuda":
+        available = torch.cuda.get_device_properties(device).total_memory
+    else:
+        available, needed = _main_memory(), needed * run.processes
+    if needed > available:
+        raise NextwordError(
+            f"this model needs about {needed / 1e9:,.1f} GB, and the "
+            f"{device.type} has {available / 1e9:,.1f} GB: lower model.units, model.layers, "
+            "model.embedding, vocab.max_word or train.batch_tokens"
+        )
+
+
+def _main_memory() -> int:
+    total: int = psutil.virtual_memory().total
+    with suppress(OSError, ValueError):  # a container's limit, if there is one
+        return min(total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return total

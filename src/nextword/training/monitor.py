@@ -1,0 +1,91 @@
+"""What happens around the steps: counting, timing, showing progress, keeping and saving weights."""
+
+from time import monotonic
+from typing import Any
+
+from torch import Tensor
+
+from nextword.model.network import LanguageModel
+from nextword.model.recurrent import State
+from nextword.training.checkpoint import Checkpoint
+from nextword.training.history import History
+from nextword.training.optimizer import Optimizer
+from nextword.training.progress import Display
+from nextword.training.team import Team
+
+GPU_STEPS_PER_LOOK = 25  # reading the loss makes the host wait for the GPU
+
+
+class Monitor:
+    def __init__(
+        self,
+        history: History,
+        network: LanguageModel,
+        optimizer: Optimizer,
+        team: Team,
+        display: Display,
+        checkpoint: Checkpoint | None,
+    ) -> None:
+        self.history, self.network, self.optimizer = history, network, optimizer
+        self.team, self.display, self.checkpoint = team, display, checkpoint
+        self.steps_per_look = GPU_STEPS_PER_LOOK if team.device.type == "cuda" else 1
+        self.unread_loss: Tensor | float = 0.0
+        self.unread_tokens = 0
+        self.best_weights: dict[str, Tensor] = {}
+        self.started, self.saved_seconds = monotonic(), 0.0
+
+    def resume(self) -> State | None:
+        """Go back to the checkpoint, if there is one, and return the recurrent state it had."""
+        found = self.checkpoint.load() if self.checkpoint and self.team.leads else None
+        snapshot = self.team.gather(found)[0]
+        if snapshot is None:
+            return None
+        self.history = History.model_validate(snapshot["history"])
+        self.network.load_state_dict(snapshot["weights"])
+        self.optimizer.restore(snapshot["optimizer"])
+        self.best_weights = snapshot["best_weights"]
+        self.saved_seconds = self.history.seconds
+        self.started -= self.history.seconds
+        self.display.say(f"resuming from step {self.history.step}, at {self.history.done:.0%}")
+        state: State = snapshot["states"][self.team.rank]
+        return state.to(self.team.device)
+
+    def end_step(self, loss: Tensor, tokens: int, state: State) -> None:
+        self.history.count_step(tokens)
+        self.unread_loss += loss.detach()
+        self.unread_tokens += tokens
+        if self.history.step % self.steps_per_look == 0:
+            self._look()
+            since_saved = self.history.seconds - self.saved_seconds
+            if self.checkpoint and since_saved >= self.checkpoint.every_seconds:
+                self._save(self.checkpoint, state)
+
+    def end_epoch(self, valid_loss: float, valid_targets: int) -> None:
+        """Takes this member's share of the validation."""
+        self._look()
+        loss, targets = self.team.add_up(valid_loss, valid_targets)
+        if self.history.end_epoch(loss / targets):
+            weights = self.network.state_dict().items()
+            self.best_weights = {name: value.to("cpu", copy=True) for name, value in weights}
+        self.display.end_epoch(self.history)
+
+    def _look(self) -> None:
+        """All members get the same loss and the same time, so they take the same decisions."""
+        seconds = monotonic() - self.started if self.team.leads else 0
+        loss, self.history.seconds = self.team.add_up(self.unread_loss, seconds)
+        if self.unread_tokens:
+            self.history.add_loss(loss, self.unread_tokens)
+            self.display.update(self.history)
+        self.unread_loss, self.unread_tokens = 0.0, 0
+
+    def _save(self, checkpoint: Checkpoint, state: State) -> None:
+        snapshot: dict[str, Any] = {
+            "history": self.history.model_dump(),
+            "weights": self.network.state_dict(),
+            "best_weights": self.best_weights,
+            "optimizer": self.optimizer.state(),
+            "states": self.team.gather(state.cpu()),
+        }
+        if self.team.leads:
+            checkpoint.save(snapshot)
+        self.saved_seconds = self.history.seconds

@@ -1,0 +1,79 @@
+"""The processes that train one model. Usually there is one; torchrun starts more."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, distributed, nn
+
+from nextword.model.devices import choose_device
+from nextword.project.errors import NextwordError
+from nextword.project.params import Device, Run
+
+
+@dataclass(frozen=True)
+class Team:
+    device: torch.device
+    rank: int = 0
+    size: int = 1
+
+    @property
+    def leads(self) -> bool:
+        """The leader alone prints, writes files and reads the clock."""
+        return self.rank == 0
+
+    def replicate(self, module: nn.Module) -> nn.Module:
+        """Make backward passes average their gradients over the team."""
+        return nn.parallel.DistributedDataParallel(module) if self.size > 1 else module
+
+    def add_up(self, *values: Tensor | float) -> list[float]:
+        total = torch.tensor([float(value) for value in values], dtype=torch.float64)
+        if self.size > 1:
+            distributed.all_reduce(total)
+        return total.tolist()
+
+    def gather(self, value: Any) -> list[Any]:
+        """Every member's value, by rank."""
+        values = [value] * self.size
+        if self.size > 1:
+            distributed.all_gather_object(values, value)
+        return values
+
+
+@contextmanager
+def join_team(wanted: Device) -> Iterator[Team]:
+    device = choose_device(wanted, int(os.environ.get("LOCAL_RANK", 0)))
+    if not distributed.is_torchelastic_launched():
+        yield Team(device)
+        return
+    distributed.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo")
+    yield Team(device, distributed.get_rank(), distributed.get_world_size())
+    distributed.destroy_process_group()
+
+
+def needs_launch(run: Run) -> bool:
+    return run.processes > 1 and not distributed.is_torchelastic_launched()
+
+
+def launch(run: Run) -> None:
+    """Run this same command again under torchrun, on this machine alone."""
+    from torch.distributed import run as torchrun
+    from torch.distributed.elastic.multiprocessing import SignalException
+    from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
+
+    choose_device(run.device, run.processes - 1)
+    os.environ.setdefault("OMP_NUM_THREADS", str(max(1, torch.get_num_threads() // run.processes)))
+    os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo0" if sys.platform == "darwin" else "lo")
+    logging.disable(logging.ERROR)  # a process that fails says why itself
+    place = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+    try:
+        torchrun.run(torchrun.parse_args([*place, f"--nproc-per-node={run.processes}", *sys.argv]))
+    except ChildFailedError as error:
+        raise NextwordError("a training process failed; see above") from error
+    except SignalException as error:
+        raise KeyboardInterrupt from error

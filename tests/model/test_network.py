@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from nextword.model.cpu_cells import GRU, RNN
+from nextword.model.devices import choose_device
+from nextword.model.recurrent import LockedDropout, RecurrentStack
+from nextword.project.errors import NextwordError
+from nextword.tokens.texts import Window
+
+from support import CELLS, random_network, texts_of
+
+
+@pytest.mark.parametrize("steps", [1, 9])
+@pytest.mark.parametrize(("ours", "torchs"), [(RNN, nn.RNN), (GRU, nn.GRU)])
+def test_the_cpu_cells_give_torchs_outputs_and_gradients(ours, torchs, steps):
+    results = []
+    for kind in (ours, torchs):
+        torch.manual_seed(0)
+        layer = kind(5, 7).double()
+        inputs = torch.randn(steps, 3, 5, dtype=torch.float64, requires_grad=True)
+        state = torch.randn(1, 3, 7, dtype=torch.float64, requires_grad=True)
+        outputs, last = layer(inputs, state)
+        loss = (outputs * torch.randn_like(outputs)).sum() + last.square().sum()
+        results.append([outputs, *torch.autograd.grad(loss, [inputs, state, *layer.parameters()])])
+    torch.testing.assert_close(*results)
+
+
+@pytest.mark.parametrize("cell", CELLS)
+def test_a_later_word_never_changes_an_earlier_prediction(cell):
+    network = random_network(cell, layers=2)
+
+    def predictions(words):
+        batch = texts_of([words]).read(Window(np.array([0]), np.array([len(words) + 1])))
+        return network.logits(network(batch)[0]).softmax(1)
+
+    one, other = predictions([4, 5, 6, 7, 8]), predictions([4, 5, 6, 9, 8])
+    assert torch.equal(one[:4], other[:4])
+    assert not torch.allclose(one[4], other[4])
+    assert not torch.allclose(one[5], other[5])
+
+
+def test_the_forget_gate_starts_open():
+    lstm = RecurrentStack("lstm", 4, 8, layers=1, dropout=0).layers[0]
+    _, (_, kept) = lstm(torch.zeros(1, 1, 4), (torch.zeros(1, 1, 8), torch.full((1, 1, 8), 1e4)))
+    assert (kept / 1e4).flatten().tolist() == pytest.approx([0.731] * 8, abs=1e-3)
+
+
+def test_dropout_uses_one_mask_for_all_steps():
+    dropped = LockedDropout(0.5)(torch.ones(5, 4, 50))
+    assert set(dropped.unique().tolist()) == {0, 2}
+    assert (dropped == dropped[0]).all()
+
+
+def test_tying_shares_the_embedding_and_untying_reads_the_units():
+    tied, untied = random_network(tied=True), random_network(tied=False)
+    assert tied.output_layer()[0] is tied.embedding
+    assert untied.output_layer()[0].shape == (20, 8)
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
+def test_cuda_without_a_gpu_is_an_error_and_auto_is_the_cpu():
+    assert choose_device("auto").type == "cpu"
+    with pytest.raises(NextwordError, match=r"train\.device is cuda, but .* finds 0 GPUs"):
+        choose_device("cuda")

@@ -1,0 +1,101 @@
+import math
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from nextword.evaluation import evaluate, score
+from nextword.model.folder import TrainedModel
+from nextword.tokens.batching import exact_windows
+from nextword.tokens.vocabulary import END, START, UNKNOWN
+
+from support import CELLS, make_store, random_network, texts_of
+
+
+def reference(network, rows, stream):
+    """The model as the textbook writes it: a word at a time, in float64, without torch."""
+    w = {name: value.double().numpy() for name, value in network.state_dict().items()}
+    shape = network.architecture
+
+    def sigmoid(x):
+        return 1 / (1 + np.exp(-x))
+
+    def norm(x, name):
+        return (x - x.mean()) / np.sqrt(x.var() + 1e-5) * w[f"{name}.weight"] + w[f"{name}.bias"]
+
+    def cell(layer, x, h, c):
+        prefix = f"recurrent.layers.{layer}"
+        a = w[f"{prefix}.weight_ih_l0"] @ x + w[f"{prefix}.bias_ih_l0"]
+        b = w[f"{prefix}.weight_hh_l0"] @ h + w[f"{prefix}.bias_hh_l0"]
+        if shape.cell == "rnn":
+            return np.tanh(a + b), c
+        if shape.cell == "gru":
+            r, z, _ = np.split(sigmoid(a + b), 3)
+            return (1 - z) * np.tanh(np.split(a, 3)[2] + r * np.split(b, 3)[2]) + z * h, c
+        i, f, g, o = np.split(a + b, 4)
+        c = sigmoid(f) * c + sigmoid(i) * np.tanh(g)
+        return sigmoid(o) * np.tanh(c), c
+
+    loss, correct, states = 0.0, 0, None
+    for row in rows:
+        if states is None or not stream:
+            states = [(np.zeros(shape.units), np.zeros(shape.units))] * shape.layers
+        for word, target in zip([END if stream else START, *row], [*row, END], strict=True):
+            x = norm(w["embedding"][word], "input_norm")
+            for layer in range(shape.layers):
+                states[layer] = cell(layer, x, *states[layer])
+                x = states[layer][0]
+            if shape.tied:
+                x = w["projection.weight"] @ x + w["projection.bias"]
+            output = w["embedding" if shape.tied else "untied_weight"]
+            logits = (output @ norm(x, "output_norm") + w["output_bias"])[END:]
+            loss += np.log(np.exp(logits).sum()) - logits[target - END]
+            correct += logits.argmax() + END == target != UNKNOWN
+    return loss, correct
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize("cell", CELLS)
+@settings(max_examples=12)
+@given(
+    rows=st.lists(st.lists(st.integers(UNKNOWN, 7), max_size=25), min_size=1, max_size=8),
+    batch_tokens=st.integers(1, 200),
+    seq_len=st.integers(1, 30),
+    layers=st.integers(1, 2),
+    tied=st.booleans(),
+)
+def test_evaluation_equals_a_float64_reference(
+    cell, stream, rows, batch_tokens, seq_len, layers, tied
+):
+    network = random_network(cell, 8, layers, tied, dropout=0.5).train()
+    texts = texts_of(rows, stream)
+    found = score(network, texts, exact_windows(texts, batch_tokens, seq_len))
+    loss, correct = reference(network, rows, stream)
+    assert found.targets == sum(len(row) + 1 for row in rows)
+    assert found.loss == pytest.approx(loss, rel=1e-5)
+    assert found.correct == correct
+
+
+def test_logits_taken_in_chunks_give_the_same_figures(monkeypatch):
+    network, rows = random_network(), [[4, 5, 6, 7, 8, 9, 10]] * 3
+    monkeypatch.setattr("nextword.evaluation.rows_per_chunk", lambda weight: 5)
+    found = score(network, texts_of(rows), exact_windows(texts_of(rows), 100, 100))
+    assert (found.loss, found.correct) == pytest.approx(reference(network, rows, stream=False))
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_uniform_model_scores_what_a_hand_calculation_says(tmp_path, stream):
+    test = ["a zz <unk>", "é b"]
+    vocabulary = make_store(tmp_path, ["a b c"], ["a"], test, stream=stream).vocabulary
+    network = random_network(words=len(vocabulary))
+    with torch.no_grad():
+        network.embedding.zero_()
+        network.output_bias.zero_()
+    found = evaluate(TrainedModel(network, vocabulary), tmp_path / "normalized", "test")
+    assert found.perplexity == pytest.approx(5)  # a, b, c, <unk> and <end>
+    assert (found.targets, found.characters, found.unknown_rate) == (7, 15, 3 / 5)
+    spelling = vocabulary.spelling.cost(["zz", "é"])
+    assert found.bits_per_char == pytest.approx((7 * math.log(5) + spelling) / math.log(2) / 15)
+    assert found.accuracy == 2 / 7  # a tie goes to the lowest id, the end token

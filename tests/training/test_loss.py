@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+import torch
+
+from nextword.model.devices import mixed_precision
+from nextword.tokens.batching import exact_windows
+from nextword.tokens.vocabulary import PAD
+from nextword.training.loss import Candidates, NextWordLoss
+from nextword.training.optimizer import Optimizer, schedule
+
+from support import CELLS, CPU, random_network, small_run, texts_of
+
+TEXTS = texts_of([[4, 5, 6, 7, 4, 9], [8, 3], [10, 11, 12]])
+BATCH = TEXTS.read(next(exact_windows(TEXTS, 100, 10)))
+
+
+def gradient(network, loss):
+    return torch.cat(
+        [part.flatten() for part in torch.autograd.grad(loss, [*network.parameters()])]
+    )
+
+
+def plain_loss(network):
+    logits = network.logits(network(BATCH)[0])
+    return torch.nn.functional.cross_entropy(logits, torch.tensor(BATCH.targets), reduction="sum")
+
+
+@pytest.mark.parametrize("tied", [False, True])
+@pytest.mark.parametrize(
+    "candidates", [None, Candidates(np.ones(20, int))], ids=["full", "all drawn"]
+)
+def test_the_loss_and_its_gradient_are_cross_entropys(monkeypatch, tied, candidates):
+    monkeypatch.setattr("nextword.training.loss.rows_per_chunk", lambda weight: 4)
+    network = random_network(tied=tied).train()
+    loss, _ = NextWordLoss(network, candidates)(BATCH, None, np.random.default_rng(0))
+    torch.testing.assert_close(loss, plain_loss(network))
+    torch.testing.assert_close(
+        gradient(network, loss / 3), gradient(network, plain_loss(network) / 3)
+    )
+
+
+def test_padding_never_reaches_the_output_layer():
+    assert BATCH.inputs.size == 21
+    assert len(random_network()(BATCH)[0]) == TEXTS.size == 14
+
+
+@pytest.mark.parametrize("cell", CELLS)
+def test_bfloat16_stays_close_to_float32(cell):
+    network = random_network(cell, layers=2).train()
+    native = torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    with torch.backends.mkldnn.flags(native, allow_tf32=None), mixed_precision(CPU, torch.bfloat16):
+        loss, state = NextWordLoss(network, None)(BATCH, None, None)
+    rough, exact = gradient(network, loss), gradient(network, plain_loss(network))
+    assert state.dtype == torch.float32
+    assert 0 < (rough - exact).norm() < 0.05 * exact.norm()
+
+
+def test_a_candidate_is_in_the_set_as_often_as_its_correction_says():
+    counts = np.r_[0, 0, 100_000 // np.arange(1, 5000)]
+    candidates, random = Candidates(counts), np.random.default_rng(0)
+    seen, stated = np.zeros(len(counts)), np.zeros(len(counts))
+    for _ in range(1000):
+        targets = random.choice(len(counts), 500, p=counts / counts.sum())
+        words, log_chance, places = candidates.draw(targets, random)
+        assert (words[places] == targets).all()
+        seen[words] += 1 / 1000
+        stated[words] = np.exp(log_chance)
+    seen[PAD] = stated[PAD]
+    assert np.abs(seen - stated).max() < 5.5 * np.sqrt(0.25 / 1000)  # standard errors
+    assert seen[2000:].mean() == pytest.approx(stated[2000:].mean(), rel=0.01)
+
+
+def test_steps_are_torchs_adamw_with_clipping():
+    run = small_run(clip=0.5, weight_decay=0.3)
+    ours, plain = random_network().train(), random_network().train()
+    optimizer = Optimizer(ours, run, torch.float32)
+    groups = [
+        {"params": [parameter], "weight_decay": 0.3 * (parameter.ndim > 1)}
+        for parameter in plain.parameters()
+    ]
+    adamw = torch.optim.AdamW(groups, run.learning_rate / 2, (0.9, 0.99))
+    for scale in (1, 0.001, 10):
+        optimizer.step(scale * NextWordLoss(ours, None)(BATCH, None, None)[0], rate_share=0.5)
+        (scale * plain_loss(plain)).backward()
+        torch.nn.utils.clip_grad_norm_(plain.parameters(), 0.5)
+        adamw.step()
+        adamw.zero_grad()
+    torch.testing.assert_close(ours.state_dict(), plain.state_dict())
+
+
+def test_the_rate_warms_up_holds_and_falls_to_zero():
+    points = [(0, 0), (19, 0.1), (500, 0.3), (900, 0.65), (2000, 1), (2001, 1.2)]
+    assert [schedule(*point) for point in points] == pytest.approx([0.05, 1, 1, 0.5, 0, 0])
+
+
+def test_in_float16_an_overflow_skips_the_step_and_halves_the_scale():
+    network = random_network().train()
+    before = network.embedding.clone()
+    optimizer = Optimizer(network, small_run(), torch.float16)
+    optimizer.step(torch.inf * NextWordLoss(network, None)(BATCH, None, None)[0], rate_share=1)
+    assert network.embedding.equal(before)
+    assert optimizer.loss_scale == 512
+    optimizer.step(NextWordLoss(network, None)(BATCH, None, None)[0], rate_share=1)
+    unscaled = random_network().train()
+    plain = Optimizer(unscaled, small_run(), torch.float32)
+    plain.step(NextWordLoss(unscaled, None)(BATCH, None, None)[0], rate_share=1)
+    torch.testing.assert_close(optimizer.means, plain.means)
+    torch.testing.assert_close(network.embedding, unscaled.embedding)
