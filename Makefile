@@ -1,0 +1,44 @@
+PYTHON ?= python3
+VENV ?= .venv
+PORT ?= 5000
+export PATH := $(abspath $(VENV))/bin:$(PATH)
+BIN := $(VENV)/bin
+READY := $(VENV)/.installed
+
+.PHONY: repro test lint compare ui bench check-gpu install
+
+repro: $(READY)  ## Train, compare and track. PRESET=name and CORPUS=path rewrite params.yaml first.
+ifneq ($(PRESET)$(CORPUS),)
+	$(BIN)/nextword preset "$${PRESET:-default}" --corpus "$$CORPUS"
+endif
+	@git rev-parse --git-dir >/dev/null 2>&1 || $(BIN)/dvc config --local core.no_scm true
+	@$(BIN)/python stages/check.py
+	$(BIN)/dvc repro
+
+test: $(READY)
+	$(BIN)/pytest -q -n 2 --dist loadfile
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+compare: $(READY)
+	@$(BIN)/nextword compare
+
+ui: $(READY)
+	@$(BIN)/nextword ui --port $(PORT)
+
+bench: $(READY)
+	$(BIN)/python benchmarks/run.py --corpus "$${CORPUS:-data/raw/ptb}" $(ARGS)
+
+check-gpu: $(READY)
+	$(BIN)/python -m nextword.gpu_check
+
+install: $(READY)
+
+$(READY): requirements.lock pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "nextword needs Python 3.11 or later: make PYTHON=python3.12")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[dev]'
+	touch $@

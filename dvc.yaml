@@ -1,0 +1,153 @@
+# The map of the project. Each stage is a script of the same name in stages/, and lists the code it
+# imports, so that an edit reruns only what it can affect.
+vars:
+  # PYTHONPATH: an experiment that runs in a copy of the project uses that copy's code.
+  # exec: the stage is DVC's own child, so it can tell when DVC has been killed.
+  - python: PYTHONPATH=src exec python
+  - src: src/nextword
+
+stages:
+  # The corpus is followed by its digest, not as a dependency. That lets it be git-ignored or outside
+  # the project and still be found by `dvc exp run --temp`, and a wrong path gets a useful message.
+  check:
+    cmd: ${python} stages/check.py
+    always_changed: true
+    deps:
+      - stages/check.py
+      - ${src}/project
+      - ${src}/corpus/identity.py
+    outs:
+      - data/corpus.sha256:
+          cache: false
+
+  example:
+    cmd: ${python} stages/example.py
+    deps:
+      - stages/example.py
+      - ${src}/project
+      - ${src}/corpus/example.py
+    outs:
+      - data/example
+
+  normalize:
+    cmd: ${python} stages/normalize.py
+    params: [corpus, normalize]
+    deps:
+      - data/corpus.sha256
+      - data/example
+      - stages/normalize.py
+      - ${src}/project
+      - ${src}/corpus
+    outs:
+      - data/normalized
+
+  vocab:
+    cmd: ${python} stages/vocab.py
+    params: [vocab]
+    deps:
+      - data/normalized
+      - stages/vocab.py
+      - ${src}/project
+      - ${src}/corpus/normalized.py
+      - ${src}/corpus/rules.py
+      - ${src}/tokens
+    outs:
+      - data/tokens
+
+  train:
+    foreach: ${models}
+    do:
+      cmd: ${python} stages/train.py ${key}
+      params: [seed, model, train, "models.${key}"]
+      deps:
+        - data/tokens
+        - stages/train.py
+        - ${src}/project
+        - ${src}/corpus/normalized.py
+        - ${src}/corpus/rules.py
+        - ${src}/tokens
+        - ${src}/model
+        - ${src}/training
+        - ${src}/evaluation.py
+      outs:
+        - data/models/${key}
+        - data/training/${key}.json
+
+  evaluate:
+    foreach: ${models}
+    do:
+      cmd: ${python} stages/evaluate.py ${key}
+      params: [train.device]
+      deps:
+        - data/models/${key}
+        - data/normalized
+        - stages/evaluate.py
+        - ${src}/project
+        - ${src}/corpus/normalized.py
+        - ${src}/corpus/rules.py
+        - ${src}/tokens
+        - ${src}/model
+        - ${src}/evaluation.py
+      outs:
+        - data/evaluation/${key}.json
+      metrics:
+        - metrics/${key}.json:
+            cache: false
+
+  generate:
+    foreach: ${models}
+    do:
+      cmd: ${python} stages/generate.py ${key}
+      params: [seed, generate]
+      deps:
+        - data/models/${key}
+        - stages/generate.py
+        - ${src}/project
+        - ${src}/corpus/normalized.py
+        - ${src}/corpus/rules.py
+        - ${src}/tokens
+        - ${src}/model
+        - ${src}/inference
+      outs:
+        - data/samples/${key}
+
+  report:
+    cmd: ${python} stages/report.py
+    params: [models]
+    deps:
+      - data/training
+      - data/evaluation
+      - data/samples
+      - stages/report.py
+      - ${src}/project
+      - ${src}/training/record.py
+      - ${src}/inference/samples.py
+      - ${src}/reporting
+    outs:
+      - data/report
+      - metrics/comparison.md:
+          cache: false
+      - metrics/curves.csv:
+          cache: false
+      - metrics/curves.png:
+          cache: false
+
+  # DVC cannot see git refs, a deleted MLflow store or a new server, so this stage always looks.
+  track:
+    cmd: ${python} stages/track.py
+    always_changed: true
+    deps:
+      - data/report
+      - stages/track.py
+      - ${src}/project
+      - ${src}/training/cleanup.py
+      - ${src}/training/record.py
+      - ${src}/inference/samples.py
+      - ${src}/reporting
+
+plots:
+  - metrics/curves.csv:
+      template: .dvc/plots/curves.json
+      x: epoch
+      y: perplexity
+      title: Learning curves

@@ -1,0 +1,46 @@
+"""A model's continuations on disk: samples.txt to read, and samples.json for the report."""
+
+import textwrap
+from pathlib import Path
+
+from pydantic import BaseModel, TypeAdapter
+
+from nextword.project.files import atomic
+
+
+class Sample(BaseModel):
+    prompt: str
+    unknown_words: list[str]
+    greedy: str
+    sampled: list[str]
+
+    @property
+    def title(self) -> str:
+        return f'"{" ".join(self.prompt.split())}"' if self.prompt else "No prompt"
+
+    @property
+    def labelled(self) -> dict[str, str]:
+        numbered = {f"sample {number}": text for number, text in enumerate(self.sampled, 1)}
+        return {"greedy": self.greedy, **numbered}
+
+
+def write_samples(folder: Path, samples: list[Sample]) -> None:
+    with atomic(folder) as scratch:
+        scratch.mkdir()
+        (scratch / "samples.json").write_bytes(
+            TypeAdapter(list[Sample]).dump_json(samples, indent=2)
+        )
+        (scratch / "samples.txt").write_bytes("\n".join(map(_as_text, samples)).encode())
+
+
+def read_samples(folder: Path) -> list[Sample]:
+    return TypeAdapter(list[Sample]).validate_json((folder / "samples.json").read_bytes())
+
+
+def _as_text(sample: Sample) -> str:
+    lines = [sample.title, "-" * min(len(sample.title), 88)]
+    if sample.unknown_words:
+        lines.append(f"(not in the vocabulary: {', '.join(sample.unknown_words)})")
+    for label, text in sample.labelled.items():
+        lines += textwrap.wrap(text, 88, initial_indent=f"{label:<11} ", subsequent_indent=" " * 12)
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,1 @@
+"""Showing and recording results."""

@@ -1,0 +1,69 @@
+"""Where MLflow's runs go, and whether they are known to be there, without importing MLflow."""
+
+import os
+from pathlib import Path
+
+from nextword.project.files import digest, write_text
+from nextword.project.layout import METRICS, REPORT, STATE, outputs_of, real_root
+from nextword.project.params import Params
+
+EXPERIMENT = "nextword"
+
+
+def local_database() -> Path:
+    return real_root() / "mlflow.db"
+
+
+def local_artifacts() -> Path:
+    return real_root() / "mlartifacts"
+
+
+def local_uri() -> str:
+    return f"sqlite:///{local_database().as_posix().replace('%', '%25').replace('?', '%3F')}"
+
+
+def tracking_uri() -> str:
+    return os.environ.get("MLFLOW_TRACKING_URI") or local_uri()
+
+
+def experiment_name() -> str:
+    return os.environ.get("MLFLOW_EXPERIMENT_NAME") or EXPERIMENT
+
+
+def keep_mlflow_private() -> None:
+    """By default MLflow reports usage and fetches a catalogue. Call this before importing it."""
+    os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+    os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
+
+
+def attachments(name: str) -> list[Path]:
+    """The files that a model's run carries."""
+    outputs = outputs_of(name)
+    shared = [METRICS / "comparison.md", METRICS / "curves.png", REPORT / "samples.md"]
+    return [outputs.samples / "samples.txt", outputs.evaluation, *shared]
+
+
+def receipt_holds(params: Params) -> bool:
+    """Only for the local store: there is no telling what has happened on a server."""
+    path = _receipt_path()
+    return tracking_uri() == local_uri() and path.exists() and path.read_text() == _receipt(params)
+
+
+def write_receipt(params: Params) -> None:
+    if tracking_uri() == local_uri():
+        write_text(_receipt_path(), _receipt(params))
+
+
+def _receipt_path() -> Path:
+    return STATE / "tracked.sha256"
+
+
+def _receipt(params: Params) -> str:
+    stored = [path for path in (local_database(), local_artifacts()) if path.exists()]
+    stamps = [f"{path} {path.stat().st_mtime_ns}" for path in stored]
+    files = [
+        file
+        for name in params.models
+        for file in (outputs_of(name).model / "config.json", *attachments(name))
+    ]
+    return digest(experiment_name(), params.model_dump_json(), *stamps, *files)

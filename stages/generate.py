@@ -1,0 +1,21 @@
+"""Have one trained model continue each prompt, and start from none."""
+
+from nextword.inference.generation import continue_prompt
+from nextword.inference.samples import write_samples
+from nextword.model.folder import load_model
+from nextword.project.layout import outputs_of
+from nextword.project.params import Params
+from nextword.project.stage import run_model_stage
+
+
+def main(params: Params, name: str) -> None:
+    outputs = outputs_of(name)
+    model = load_model(outputs.model)
+    prompts = dict.fromkeys([*params.generate.prompts, ""])
+    samples = [continue_prompt(model, prompt, params.generate, params.seed) for prompt in prompts]
+    write_samples(outputs.samples, samples)
+    print(f"{name}: wrote {outputs.samples / 'samples.txt'}")
+
+
+if __name__ == "__main__":
+    run_model_stage(main)
