@@ -7,8 +7,8 @@ normalize:
   split_hyphens: false
   strip_punctuation: false
 vocab: {min_count: 1}
-model: {embedding: 256, units: 384, dropout: 0.25}
-train: {epochs: 12, weight_decay: 0.15}
+model: {embedding: 192, dropout: 0.2}
+train: {epochs: 12, batch_tokens: 2048, weight_decay: 0.2}
 generate: {prompts: ["the company said", "he was expected"]}
 models:
   lstm: {cell: lstm}

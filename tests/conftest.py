@@ -13,3 +13,9 @@ from hypothesis import settings  # noqa: E402
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest files first, so that the two workers finish together."""
+    order = ["test_workflow.py", "test_faults.py", "test_edits.py"]
+    items.sort(key=lambda item: [*order, item.path.name].index(item.path.name))

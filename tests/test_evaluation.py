@@ -43,12 +43,12 @@ def reference(network, rows, stream):
         if states is None or not stream:
             states = [(np.zeros(shape.units), np.zeros(shape.units))] * shape.layers
         for word, target in zip([END if stream else START, *row], [*row, END], strict=True):
-            x = norm(w["embedding"][word], "input_norm")
+            x = vector = norm(w["embedding"][word], "input_norm")
             for layer in range(shape.layers):
                 states[layer] = cell(layer, x, *states[layer])
                 x = states[layer][0]
             if shape.tied:
-                x = w["projection.weight"] @ x + w["projection.bias"]
+                x = w["projection.weight"] @ np.r_[x, vector] + w["projection.bias"]
             output = w["embedding" if shape.tied else "untied_weight"]
             logits = (output @ norm(x, "output_norm") + w["output_bias"])[END:]
             loss += np.log(np.exp(logits).sum()) - logits[target - END]

@@ -70,6 +70,7 @@ SAME_TABLE = {
     "spaced name.CSV": as_csv([["ID", " Text "], *ROWS[1:]]),
     "titles.csv": as_csv([["Text"], [], ["Exported today", ""], *ROWS]),
     "empty rows.csv": as_csv([*ROWS[:3], [], ["", ""], ["9"], *ROWS[3:], []]),
+    "title and footer.csv": as_csv([["Survey"], *ROWS, ["Total"]]),
     "index.csv": as_csv([["", "text"], *ROWS[1:]]),
     "one column.csv": as_csv([row[1:] for row in ROWS]),
     "one column, semicolons.csv": as_csv([row[1:] for row in ROWS], delimiter=";"),

@@ -26,6 +26,7 @@ ALL_OFF = dict.fromkeys(RULES, False)
         ("Don’t", "don't"),
         ("no\u00a0break\tspace\u2028here", "no break space here"),
         ("\ufeffsoft\u00adhyphen ❤️", "softhyphen"),
+        ("\x1b[32mgreen\x1b[0m 👩\u200d💻", "green"),
         ("a <unk> b, <start> <end>", "a <unk> b start end"),
         ("Привет, МИР! Йод", "привет мир йод"),
         ("हिन्दी भाषा।", "हिन्दी भाषा"),

@@ -6,7 +6,7 @@ from nextword.model.devices import mixed_precision
 from nextword.tokens.batching import exact_windows
 from nextword.tokens.vocabulary import PAD
 from nextword.training.loss import Candidates, NextWordLoss
-from nextword.training.optimizer import Optimizer, schedule
+from nextword.training.optimizer import BETAS, Optimizer, schedule
 
 from support import CELLS, CPU, random_network, small_run, texts_of
 
@@ -78,7 +78,8 @@ def test_steps_are_torchs_adamw_with_clipping():
         {"params": [parameter], "weight_decay": 0.3 * (parameter.ndim > 1)}
         for parameter in plain.parameters()
     ]
-    adamw = torch.optim.AdamW(groups, run.learning_rate / 2, (0.9, 0.99))
+    groups[0] |= {"lr": run.learning_rate, "weight_decay": 0.15}  # the embedding
+    adamw = torch.optim.AdamW(groups, run.learning_rate / 2, BETAS)
     for scale in (1, 0.001, 10):
         optimizer.step(scale * NextWordLoss(ours, None)(BATCH, None, None)[0], rate_share=0.5)
         (scale * plain_loss(plain)).backward()
@@ -104,5 +105,5 @@ def test_in_float16_an_overflow_skips_the_step_and_halves_the_scale():
     unscaled = random_network().train()
     plain = Optimizer(unscaled, small_run(), torch.float32)
     plain.step(NextWordLoss(unscaled, None)(BATCH, None, None)[0], rate_share=1)
-    torch.testing.assert_close(optimizer.means, plain.means)
+    torch.testing.assert_close(optimizer.state()[1:], plain.state()[1:])
     torch.testing.assert_close(network.embedding, unscaled.embedding)

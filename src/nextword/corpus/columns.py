@@ -68,7 +68,7 @@ def _only_text_column(file: str, names: Row, sample: Sequence[Row]) -> int:
     textual = [
         place
         for place in range(len(names))
-        if len(names) == 1 or any(_is_text(row[place]) for row in sample if place < len(row))
+        if len(names) == 1 or _is_text([row[place] for row in sample if place < len(row)])
     ]
     if len(textual) > 1:
         found = listing(names[place] for place in textual)
@@ -78,5 +78,8 @@ def _only_text_column(file: str, names: Row, sample: Sequence[Row]) -> int:
     return textual[0]
 
 
-def _is_text(cell: str) -> bool:
-    return bool(LETTER.search(cell)) and not NOT_PROSE.fullmatch(cell.strip()[:100])
+def _is_text(cells: Row) -> bool:
+    """By a third or more, since a column of numbers may hold the odd note."""
+    filled = [cell.strip()[:100] for cell in cells if cell.strip()]
+    prose = sum(bool(LETTER.search(cell)) and not NOT_PROSE.fullmatch(cell) for cell in filled)
+    return 3 * prose >= len(filled) > 0

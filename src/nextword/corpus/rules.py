@@ -33,6 +33,8 @@ NOT_PROSE = re.compile(
 )
 # The semicolon is required: html.unescape alone reads `R&not` and `a&copy=1` as entities.
 ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7}|#[xX][\da-fA-F]{1,6}|[A-Za-z]\w{1,30});")
+# A terminal's colour codes, and the joiners inside an emoji, which would be left behind as words.
+INVISIBLE = re.compile(r"\x1b\[[\d;]*m|\u200d(?=[\u2190-\u2bff\U0001f000-\U0001faff])")
 
 
 def normalize(text: str, rules: NormalizeParams) -> str:
@@ -96,6 +98,8 @@ def _rewrite(text: str, rules: NormalizeParams) -> str:
     if rules.lowercase:
         # Python lowers the Turkish İ to two code points, which no one types.
         text = text.replace("İ", "i").lower()
+    if rules.strip_punctuation and ("\x1b" in text or "\u200d" in text):
+        text = INVISIBLE.sub("", text)
     table = _character_table(rules.split_hyphens, rules.strip_punctuation)
     if text.isascii():
         return text.encode().translate(table.ascii, table.ascii_removed).decode()

@@ -40,7 +40,7 @@ class Source:
             with self.open() as binary:
                 yield io.TextIOWrapper(binary, "utf-8-sig" if encoding == "utf-8" else encoding)
         except UnicodeError as error:
-            raise self.not_text(encoding) from error
+            raise self.not_text(encoding, "some bytes do not decode") from error
 
     def lines(self, encoding: str) -> Iterator[str]:
         with self.text(encoding) as file:
@@ -57,10 +57,10 @@ class Source:
     def too_long(self, line: int) -> NextwordError:
         return self.broken(line, f"one record is over the limit of {MAX_RECORD:,} characters")
 
-    def not_text(self, encoding: str) -> NextwordError:
+    def not_text(self, encoding: str, cause: str = "it has NUL characters") -> NextwordError:
         return NextwordError(
-            f"{self.name} is not {encoding} text: save it as UTF-8, or set corpus.encoding "
-            "to the encoding it has, such as cp1252 or utf-16"
+            f"{self.name} is not {encoding} text ({cause}): save it as UTF-8, or set "
+            "corpus.encoding to the encoding it has, such as cp1252 or utf-16"
         )
 
 

@@ -147,7 +147,7 @@ def _fit(head: list[str], delimiter: str, corpus: CorpusParams) -> tuple[bool, b
         found = True
     # Commas in a single column of prose also make columns, but irregular ones.
     trusted = corpus.header and (header == 0 or isinstance(corpus.column, str))
-    return found, width > 1 and (trusted or regular > 0.9), regular
+    return found, width > 1 and (trusted or regular > 0.6), regular
 
 
 def _numbered_rows(

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from nextword.model.recurrent import RecurrentStack, State
+from nextword.model.recurrent import LockedDropout, RecurrentStack, State
 from nextword.project.params import Cell, Run
 from nextword.tokens.texts import Batch, Integers
 from nextword.tokens.vocabulary import END
@@ -41,10 +41,12 @@ class LanguageModel(nn.Module):
         width = shape.embedding if shape.tied else shape.units
         self.embedding = _word_vectors(shape.words, shape.embedding)
         self.input_norm = nn.LayerNorm(shape.embedding)
+        nn.init.constant_(self.input_norm.weight, 0.4)  # so that the gates do not start saturated
+        self.dropout = LockedDropout(shape.dropout)
         self.recurrent = RecurrentStack(
             shape.cell, shape.embedding, shape.units, shape.layers, shape.dropout
         )
-        self.projection = nn.Linear(shape.units, width) if shape.tied else nn.Identity()
+        self.projection = nn.Linear(shape.units + width, width) if shape.tied else None
         self.output_norm = nn.LayerNorm(width)
         self.untied_weight = None if shape.tied else _word_vectors(shape.words, width)
         self.output_bias = nn.Parameter(torch.zeros(shape.words))
@@ -52,11 +54,18 @@ class LanguageModel(nn.Module):
     def forward(self, batch: Batch, state: State | None = None) -> tuple[Tensor, State]:
         """The features (targets, width) that predict each target, and the state to go on from."""
         vectors = self.input_norm(lookup(self.embedding, self.tensor(batch.inputs)))
+        vectors = self.dropout(vectors)
         outputs, state = self.recurrent(vectors, state)
+        outputs = self.dropout(outputs)
+        if self.projection is not None:
+            # The last word goes straight to the output too, which frees the state for older ones.
+            outputs = torch.cat([outputs, vectors.to(outputs.dtype)], dim=-1)
         outputs = outputs.flatten(0, 1)
         if len(batch.positions) < len(outputs):
             outputs = outputs.index_select(0, self.tensor(batch.positions))  # padding stops here
-        return self.output_norm(self.projection(outputs).float()), state
+        if self.projection is not None:
+            outputs = self.projection(outputs)
+        return self.output_norm(outputs.float()), state
 
     def output_layer(self, words: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """Weights (words, width) and biases (words,) that score the given words, or all of them."""

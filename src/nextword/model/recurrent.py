@@ -39,14 +39,14 @@ class RecurrentStack(nn.Module):
             state = vectors.new_zeros(len(self.layers), self.parts, vectors.shape[1], self.units)
         new_state = []
         for layer, before in zip(self.layers, state, strict=True):
-            vectors = self.dropout(vectors)
+            vectors = self.dropout(vectors) if new_state else vectors  # only between layers
             if self.parts == 2:
                 vectors, after = layer(vectors, before.split(1))
                 new_state.append(torch.cat([part.float() for part in after]))
             else:
                 vectors, after = layer(vectors, before)
                 new_state.append(after.float())
-        return self.dropout(vectors), torch.stack(new_state)
+        return vectors, torch.stack(new_state)
 
 
 @torch.no_grad()

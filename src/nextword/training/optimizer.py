@@ -1,16 +1,18 @@
 """One update of the weights: AdamW with a schedule, gradient clipping and loss scaling."""
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 # The function, not the class: it clips as it goes, and does not import torch's compiler (1 s).
 from torch.optim.adamw import adamw
 
+from nextword.model.network import LanguageModel
 from nextword.project.params import Run
 
 WARMUP_STEPS = 20
 DECAY_SHARE = 0.7
-BETAS = (0.9, 0.99)
+BETAS = (0.7, 0.999)
+WORD_RATE = 2  # word vectors take longer steps, since each is seldom in a batch
 FIRST_LOSS_SCALE = 1024.0
 LOSS_SCALE_GROWTH = 2 ** (1 / 1000)
 
@@ -21,61 +23,74 @@ def schedule(step: int, done: float) -> float:
 
 
 class Optimizer:
-    def __init__(self, network: nn.Module, run: Run, dtype: torch.dtype) -> None:
-        self.run = run
-        self.parameters: list[Tensor] = list(network.parameters())
-        self.gradients = [torch.zeros_like(parameter) for parameter in self.parameters]
-        for parameter, gradient in zip(self.parameters, self.gradients, strict=True):
-            parameter.grad = gradient  # dense, for sparse gradients to add to
-        self.means = [torch.zeros_like(parameter) for parameter in self.parameters]
-        self.squares = [torch.zeros_like(parameter) for parameter in self.parameters]
-        self.steps = [parameter.new_zeros(()) for parameter in self.parameters]
+    def __init__(self, network: LanguageModel, run: Run, dtype: torch.dtype) -> None:
+        self.clip = run.clip
+        words: list[Tensor] = [p for p in network.parameters(recurse=False) if p.ndim > 1]
+        matrices: list[Tensor] = [
+            p for m in network.children() for p in m.parameters() if p.ndim > 1
+        ]
+        biases_and_gains: list[Tensor] = [p for p in network.parameters() if p.ndim == 1]
+        self.groups = [
+            _Group(words, run.learning_rate * WORD_RATE, run.weight_decay / WORD_RATE),
+            _Group(matrices, run.learning_rate, run.weight_decay),
+            _Group(biases_and_gains, run.learning_rate, decay=0),
+        ]
+        self.gradients = [each.view(-1) for group in self.groups for each in group.gradients]
         # Small gradients underflow in float16, so there the loss is scaled up as far as it will go.
         self.scaled = dtype == torch.float16
-        self.loss_scale = self.parameters[0].new_tensor(FIRST_LOSS_SCALE if self.scaled else 1)
+        self.loss_scale = words[0].new_tensor(FIRST_LOSS_SCALE if self.scaled else 1)
 
     def step(self, loss: Tensor, rate_share: float) -> None:
         """Nothing here reads a value back, so a GPU never has to be waited for."""
         (loss * self.loss_scale).backward()
-        norm = torch.stack([each.view(-1) @ each.view(-1) for each in self.gradients]).sum().sqrt()
-        divisor = torch.maximum(self.loss_scale, norm / self.run.clip)
-        overflowed = ~norm.isfinite()
-        for matrices in (True, False):
-            self._update(matrices, rate_share, divisor, overflowed.float() if self.scaled else None)
+        norm = torch.stack([gradient @ gradient for gradient in self.gradients]).sum().sqrt()
+        divisor = torch.maximum(self.loss_scale, norm / self.clip)
+        skip = None
         if self.scaled:
-            self.loss_scale *= torch.where(overflowed, 0.5, LOSS_SCALE_GROWTH)
+            skip = (~norm.isfinite()).float()
+            self.loss_scale *= torch.where(norm.isfinite(), LOSS_SCALE_GROWTH, 0.5)
+        for group in self.groups:
+            group.update(rate_share, divisor, skip)
         torch._foreach_zero_(self.gradients)
 
-    @torch.no_grad()
-    def _update(self, matrices: bool, share: float, divisor: Tensor, skip: Tensor | None) -> None:
-        """Weight decay is for the matrices, not for biases and gains."""
-        chosen = [n for n, each in enumerate(self.parameters) if (each.ndim > 1) == matrices]
-        parameters, gradients, means, squares, steps = (
-            [tensors[n] for n in chosen]
-            for tensors in (self.parameters, self.gradients, self.means, self.squares, self.steps)
+    def state(self) -> list[Tensor]:
+        moments = (group.means + group.squares + group.steps for group in self.groups)
+        return [self.loss_scale, *(tensor for tensors in moments for tensor in tensors)]
+
+    def restore(self, state: list[Tensor]) -> None:
+        for ours, saved in zip(self.state(), state, strict=True):
+            ours.copy_(saved)
+
+
+class _Group:
+    """Parameters that share a rate and a decay, with AdamW's running averages for them."""
+
+    def __init__(self, parameters: list[Tensor], rate: float, decay: float) -> None:
+        self.parameters, self.rate, self.decay = parameters, rate, decay
+        self.gradients, self.means, self.squares = (
+            [torch.zeros_like(parameter) for parameter in parameters] for _ in range(3)
         )
+        self.steps = [parameter.new_zeros(()) for parameter in parameters]
+        for parameter, gradient in zip(parameters, self.gradients, strict=True):
+            parameter.grad = gradient  # dense, for sparse gradients to add to
+
+    @torch.no_grad()
+    def update(self, rate_share: float, divisor: Tensor, skip: Tensor | None) -> None:
         adamw(
-            parameters,
-            gradients,
-            means,
-            squares,
-            [],
-            steps,
+            self.parameters,
+            self.gradients,
+            self.means,
+            self.squares,
+            max_exp_avg_sqs=[],
+            state_steps=self.steps,
             fused=True,
             grad_scale=divisor,
             found_inf=skip,
-            lr=self.run.learning_rate * share,
-            weight_decay=self.run.weight_decay if matrices else 0,
+            lr=self.rate * rate_share,
+            weight_decay=self.decay,
             beta1=BETAS[0],
             beta2=BETAS[1],
             eps=1e-8,
             amsgrad=False,
             maximize=False,
         )
-
-    def state(self) -> list[Tensor]:
-        return [*self.means, *self.squares, *self.steps, self.loss_scale]
-
-    def restore(self, state: list[Tensor]) -> None:
-        for ours, saved in zip(self.state(), state, strict=True):
-            ours.copy_(saved)
