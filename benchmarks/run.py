@@ -1,0 +1,53 @@
+"""`make bench`: see docs/performance.md."""
+
+import os
+import platform
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+@app.command()
+def main(
+    corpus: Annotated[Path, typer.Option(help="Penn Treebank's folder.")] = Path("data/raw/ptb"),
+    parts: Annotated[str, typer.Option(help="Any of race, throughput, size.")] = "race,throughput",
+    mixed_precision: bool = True,
+    preset: Annotated[bool, typer.Option(help="Also race the preset ptb.")] = False,
+    chart: Annotated[Path | None, typer.Option(help="Draw the race here.")] = None,
+    millions: Annotated[str, typer.Option(help="Corpus sizes, in words.")] = "4,40,400",
+) -> None:
+    wanted = set(parts.split(","))
+    if wanted - {"race", "throughput", "size"}:
+        raise typer.BadParameter("choose from race, throughput and size", param_hint="--parts")
+    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    # Before torch is imported: a child's peak memory is never reported as less than its parent's.
+    if "size" in wanted:
+        from size import size
+
+        size([int(count) for count in millions.split(",")])
+    if wanted == {"size"}:
+        return
+    if not corpus.is_dir():
+        raise typer.BadParameter("give Penn Treebank's folder: make bench CORPUS=path")
+
+    import torch
+    from race import race
+    from throughput import throughput
+
+    from nextword.model.devices import choose_device, training_dtype
+
+    device = choose_device("auto")
+    gpu = device.type == "cuda"
+    name = torch.cuda.get_device_name() if gpu else torch.backends.cpu.get_cpu_capability()
+    print(f"torch {torch.__version__}, {name}, {training_dtype(device, mixed_precision)}")
+    if "race" in wanted:
+        race(corpus, device.type, mixed_precision, preset, chart)
+    if "throughput" in wanted:
+        throughput(corpus, device, mixed_precision)
+
+
+if __name__ == "__main__":
+    app()
