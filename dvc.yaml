@@ -77,7 +77,6 @@ stages:
     foreach: ${models}
     do:
       cmd: ${python} stages/evaluate.py ${key}
-      params: [train.device]
       deps:
         - data/models/${key}
         - data/normalized

@@ -68,6 +68,7 @@ def ui(port: int = 5000) -> None:
         raise NextwordError("the runs are on the server in MLFLOW_TRACKING_URI: open that instead")
     if receipt.tracking_uri() == receipt.local_uri() and not receipt.local_database().exists():
         raise NextwordError("there are no runs yet: run `make repro`")
+    receipt.follow_move()
     receipt.keep_mlflow_private()
     # One worker and no job runner: a quarter of the start-up time and a fifth of the memory.
     os.environ.setdefault("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")

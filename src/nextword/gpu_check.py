@@ -121,6 +121,7 @@ def _training(
     loaded = subprocess.check_output(
         [sys.executable, "-c", SCORE_WITHOUT_GPU, *(str(folder / run.cell) for run in runs)],
         env=os.environ | {"CUDA_VISIBLE_DEVICES": ""},
+        cwd=Path(__file__).parent.parent,  # finds the package even if it is not installed
     )
     for run, here, there in zip(runs, scores, loaded.split(), strict=True):
         yield Finding(f"{run.cell} scores the same with no GPU", abs(float(there) / here - 1), 1e-4)

@@ -90,6 +90,14 @@ def test_a_stray_file_among_given_splits_is_not_guessed_at(tmp_path):
         prepare(tmp_path, {"train.txt": LINES, "test.txt": LINES, "extra.txt": LINES})
 
 
+def test_a_page_and_a_line_of_japanese_among_english_do_no_harm(tmp_path):
+    page = ["<style>", "p {color: red}", "</style>", "<p>some", "words</p>"]
+    splits, _ = prepare(
+        tmp_path, {"0.txt": ["今日は天気がいいですね"], "a.html": page, "b.txt": LINES}
+    )
+    assert set().union(*splits.values()) - set(LINES) == {"今日は天気がいいですね", "some words"}
+
+
 def test_a_book_on_one_line_is_cut_and_loses_no_word(tmp_path):
     book = " ".join(sentences(4000))
     splits, _ = prepare(tmp_path, {"book.txt": [book]})

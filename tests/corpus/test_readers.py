@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nextword.corpus import json_records, readers, sources, tables
+from nextword.corpus import delimited, json_records, readers, sources, tables
 from nextword.corpus.readers import read_texts, readable_sources
 from nextword.project.errors import NextwordError
 from nextword.project.params import CorpusParams
@@ -71,6 +71,9 @@ SAME_TABLE = {
     "titles.csv": as_csv([["Text"], [], ["Exported today", ""], *ROWS]),
     "empty rows.csv": as_csv([*ROWS[:3], [], ["", ""], ["9"], *ROWS[3:], []]),
     "title and footer.csv": as_csv([["Survey"], *ROWS, ["Total"]]),
+    "far down.csv": "\n" * 1500 + as_csv(ROWS),
+    "decimal commas.csv": as_csv([["text", "price"], *([t, "3,5"] for t in TEXTS)], delimiter=";"),
+    "last field left off.csv": as_csv([["id", "text", "stars"], *ROWS[1:]]),
     "index.csv": as_csv([["", "text"], *ROWS[1:]]),
     "one column.csv": as_csv([row[1:] for row in ROWS]),
     "one column, semicolons.csv": as_csv([row[1:] for row in ROWS], delimiter=";"),
@@ -105,6 +108,18 @@ def test_quotes_in_an_unquoted_tsv_are_text(tmp_path):
     assert read(tmp_path / "a.tsv", content) == ['"Go," he said', '"and never closed', "last"]
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.csv", "so good;3,5\nso bad;1,5\n", ["so good", "so bad"]),
+        ("a.tsv", "well, yes\nwell, no\n", ["well, yes", "well, no"]),
+        ("a.tsv", '"open\t1\nplain\t2\nshut"\t3\n', ['"open', "plain", 'shut"']),
+    ],
+)
+def test_commas_and_quotes_in_a_text_do_not_reshape_the_table(tmp_path, name, content, expected):
+    assert read(tmp_path / name, content, column=1, header=False) == expected
+
+
 def test_a_named_column_is_read_from_every_sheet_that_has_it(tmp_path, capsys):
     content = as_xlsx(notes=[["about"], ["this"]], one=ROWS, two=ROWS)
     assert read(tmp_path / "a.xlsx", content, column="text") == TEXTS * 2
@@ -137,6 +152,13 @@ def test_another_encoding_is_refused_until_it_is_named(tmp_path, name, encoding)
 
 
 BROKEN = [
+    (
+        "a.csv",
+        "id,text,n\n1,a,1\n2,cut in\ntwo,1\n3,b,1\n",
+        "line 3: this row goes on in the next line",
+    ),
+    ("a.csv", "id,text\n" + "5,hello, there\n" * 9, "line 2: 3 fields in a table of 2"),
+    ("a.tsv", 'id\ttext\n1\t"a\nb"\n2\t"c"d\n3\te\n', "a.tsv, line 4: a quote is not closed"),
     ("a.csv", "id,text\n1,a\n2,b, c\n", "a.csv, line 3: 3 fields in a table of 2"),
     ("a.csv", 'id,text\n1,"a\nb"\n2,"open\n3,c\n', "a.csv, line 4: a quote is not closed"),
     ("a.csv", "title,body,year\na,b,1\n", "several text columns; choose from: title, body$"),
@@ -190,7 +212,7 @@ def test_a_compression_bomb_is_refused(tmp_path, monkeypatch, name):
     ids=["line", "paragraph", "csv", "json", "parquet"],
 )
 def test_a_record_past_the_limit_is_refused(tmp_path, monkeypatch, name, content, unit):
-    for module in (sources, readers, tables, json_records):
+    for module in (sources, readers, delimited, tables, json_records):
         monkeypatch.setattr(module, "MAX_RECORD", 100)
     with pytest.raises(NextwordError, match=r"line \d+: one record is over the limit"):
         read(tmp_path / name, content, unit=unit)

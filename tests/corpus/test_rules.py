@@ -39,6 +39,7 @@ ALL_OFF = dict.fromkeys(RULES, False)
         ("&lt;p&gt;escaped&lt;/p&gt;", "escaped"),
         ("a<script>var x = 1 < 2;</script>b<!-- note -->c", "a b c"),
         ('<a href="x?a=1&b=2" target=_blank>link</a>', "link"),
+        ('<a href="x" download>hi</a><button>go</button>', "hi go"),
         ("a < b and c > d", "a b and c d"),
         ("a <b and c> d", "a b and c d"),
         ("R&not AT&T; fine", "r&not at&t fine"),

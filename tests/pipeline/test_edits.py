@@ -1,7 +1,10 @@
 """Experiments, edits and mistakes, in a project with one model so that reruns are short."""
 
 import json
+import shutil
 import socket
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -70,6 +73,14 @@ def test_an_experiment_on_seq_len_does_not_rebuild_the_vocabulary(project):
     assert "Stage 'vocab' didn't change" in output
     assert "Running stage 'train@rnn'" in output
     assert project.metrics("rnn") != before
+
+
+def test_a_copied_project_keeps_its_mlflow_artifacts_to_itself(project):
+    copy = Project(shutil.copytree(project.root, project.root.with_name("copy")))
+    copy.run("python", "-c", "from nextword.reporting.receipt import *; follow_move()")
+    with closing(sqlite3.connect(copy.root / "mlflow.db")) as database:
+        folders = [uri for (uri,) in database.execute("select artifact_uri from runs")]
+    assert {uri.startswith((copy.root / "mlartifacts").as_uri()) for uri in folders} == {True}
 
 
 def test_an_edit_to_the_corpus_is_noticed(project):

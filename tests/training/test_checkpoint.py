@@ -73,6 +73,9 @@ def test_resuming_from_any_step_ends_with_the_same_weights(tmp_path, stream):
     run = small_run(embedding=4, units=4, seq_len=16, dropout=0.2)
     model, history = fit(store, run, KeepingAll(tmp_path / "none.pt", every_seconds=0))
     (tmp_path / "3.pt").write_bytes(b"damaged")
+    whole = (tmp_path / "4.pt").read_bytes()
+    weights = Checkpoint(tmp_path / "4.pt").load()["weights"]["embedding"].numpy().tobytes()
+    (tmp_path / "4.pt").write_bytes(whole.replace(weights, bytes(len(weights))))
     for step in range(1, history.step + 1):
         resumed, its_history = fit(store, run, Checkpoint(tmp_path / f"{step}.pt"))
         assert resumed.network.embedding.equal(model.network.embedding)

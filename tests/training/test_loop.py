@@ -34,7 +34,10 @@ def test_each_cell_learns_a_source_of_known_entropy(cell, stream):
 def test_the_sampled_loss_trains_as_well_as_the_full_one():
     store, _ = markov_store(words=3000, texts=3000, seed=2)
     runs = [small_run(cell="rnn", softmax=softmax) for softmax in ("sampled", "full")]
-    sampled, full = (perplexity(fit(store, run)[0].network, store) for run in runs)
+    fits = [fit(store, run) for run in runs]
+    sampled, full = (perplexity(model.network, store) for model, _ in fits)
+    shown = [np.mean([point.train_perplexity for point in its.curve[-10:]]) for _, its in fits]
+    assert shown[0] == pytest.approx(shown[1], rel=0.1)
     assert sampled != full
     assert sampled == pytest.approx(full, rel=0.03)
 

@@ -31,16 +31,20 @@ def prepare_corpus(path: Path, corpus: CorpusParams, rules: NormalizeParams, fol
         writers = {split: stack.enter_context(SplitWriter(scratch, split)) for split in SPLITS}
         for named, sources in given.items():
             texts = _normalized(sources, corpus, rules, tally)
-            if named != "train" or len(given) == len(SPLITS):
+            as_given = named != "train" or len(given) == len(SPLITS)
+            if not (as_given and rules.stream):
+                texts = _cut(texts, tally)
+            if as_given:
                 assigned: Iterable[tuple[str, str]] = ((named, text) for text in texts)
             elif rules.stream:
-                assigned = _in_blocks(_cut(texts, tally), scratch)
+                assigned = _in_blocks(texts, scratch)
             else:
-                assigned = _by_hash(_cut(texts, tally), tally, taken=set(given))
+                assigned = _by_hash(texts, tally, taken=set(given))
             for split, text in assigned:
                 # A held-out split that came with the corpus takes nothing from `train`.
                 writers[named if split in given else split].add(text)
         stack.close()
+        _check_spaced(tally)
         kept = {split: writer.count for split, writer in writers.items()}
         account = _account(tally, kept)
         if not all(kept.values()):
@@ -56,7 +60,7 @@ def _normalized(
 ) -> Iterator[str]:
     for source in sources:
         texts = _cleaned(read_texts(source, corpus), corpus, rules, tally)
-        yield from texts if rules.tokenizer == "characters" else _spaced(texts, source)
+        yield from texts if rules.tokenizer == "characters" else _sampling_script(texts, tally)
 
 
 def _cleaned(
@@ -82,22 +86,26 @@ def _sentences(text: str, rules: NormalizeParams, tally: Counter[str]) -> list[s
     return sentences
 
 
-def _spaced(texts: Iterator[str], source: Source) -> Iterator[str]:
-    """Pass the texts on, unless the first of them show that spaces do not part their words."""
-    size = unspaced = 0
+def _sampling_script(texts: Iterator[str], tally: Counter[str]) -> Iterator[str]:
+    """Pass a file's texts on, counting how much of its opening has no spaces between words."""
+    enough = tally["sampled"] + SCRIPT_SAMPLE
     for text in texts:
         yield text
-        size += len(text[:SCRIPT_SAMPLE])
+        tally["sampled"] += len(text[:SCRIPT_SAMPLE])
         if not text.isascii():
-            unspaced += sum(map(len, UNSPACED.findall(text[:SCRIPT_SAMPLE])))
-        if size >= SCRIPT_SAMPLE:
+            tally["unspaced"] += sum(map(len, UNSPACED.findall(text[:SCRIPT_SAMPLE])))
+        if tally["sampled"] >= enough:
+            _check_spaced(tally)  # early, for a large corpus
             break
-    if unspaced > 0.3 * size:
-        raise NextwordError(
-            f"{source.name} is in a script without spaces between words, so nearly every "
-            "word would be <unk>: set normalize.tokenizer to characters"
-        )
     yield from texts
+
+
+def _check_spaced(tally: Counter[str]) -> None:
+    if tally["unspaced"] > 0.3 * tally["sampled"]:
+        raise NextwordError(
+            "the corpus is in a script without spaces between words, so nearly every word "
+            "would be <unk>: set normalize.tokenizer to characters"
+        )
 
 
 def _cut(texts: Iterable[str], tally: Counter[str]) -> Iterator[str]:

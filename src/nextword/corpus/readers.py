@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from nextword.corpus.delimited import read_delimited
 from nextword.corpus.json_records import read_json
 from nextword.corpus.sources import MAX_RECORD, Source, find_sources, naming_damage
-from nextword.corpus.tables import read_delimited, read_parquet, read_workbook
+from nextword.corpus.tables import read_parquet, read_workbook
 from nextword.project.errors import NextwordError, listing
 from nextword.project.params import CorpusParams
 
@@ -33,13 +34,17 @@ def read_plain(source: Source, corpus: CorpusParams) -> Iterator[str | None]:
         yield " ".join(text)
 
 
+def read_page(source: Source, corpus: CorpusParams) -> Iterator[str | None]:
+    """A web page is one text, since its tags and scripts run over its lines."""
+    return read_plain(source, corpus.model_copy(update={"unit": "file"}))
+
+
 PLAIN = (
     "",
     ".txt",
     ".text",
     ".md",
     ".rst",
-    ".html",
     ".tokens",
     ".raw",
     ".train",
@@ -50,6 +55,7 @@ READERS: dict[str, Reader] = {
     **dict.fromkeys(PLAIN, read_plain),
     **dict.fromkeys((".csv", ".tsv"), read_delimited),
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), read_json),
+    **dict.fromkeys((".html", ".htm"), read_page),
     ".parquet": read_parquet,
     ".xlsx": read_workbook,
 }

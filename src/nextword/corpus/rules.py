@@ -14,16 +14,21 @@ STANDALONE_UNKNOWN = re.compile(r"(?<!\S)(<unk>)(?!\S)")
 CHARACTER = re.compile(r"(?<!\S)<unk>(?!\S)|.", re.DOTALL)
 
 INLINE_TAGS = (
-    "a abbr b big cite code del em font i ins mark s small span strike strong sub sup u wbr"
+    "a abbr b bdi big cite code del dfn em font i ins kbd mark q s samp small span strike strong "
+    "sub sup time tt u var wbr"
 )
 BLOCK_TAGS = (
-    "article aside blockquote body br caption center dd div dl dt figcaption figure footer h[1-6] "
-    "head header hr html iframe img li link main meta nav noscript ol p pre script section style "
-    "table tbody td tfoot th thead title tr ul"
+    "address area article aside audio base blockquote body br button canvas caption center col "
+    "colgroup dd details div dl dt embed fieldset figcaption figure footer form h[1-6] head header "
+    "hr html iframe img input label legend li link main meta nav noscript object ol option p "
+    "picture pre script section select source style summary svg table tbody td textarea tfoot th "
+    "thead title tr ul video"
 )
-# An attribute needs a value, or `a <b and c> d` would be a tag.
-ATTRIBUTES = r"""(?:\s++(?:[\w:-]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s<>"']++)"""
-ATTRIBUTES += r"|async|defer|allowfullscreen|hidden|nowrap))*+\s*+/?>"
+# Some attribute needs a value, or `a <b and c> d` would be a tag.
+ATTRIBUTES = (
+    r"(?=\s*+/?>|\s[^<>=]*+=)"
+    r"""(?:\s++[\w:-]++(?:\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s<>"']++))?)*+\s*+/?>"""
+)
 INLINE_TAG = re.compile(f"</?(?:{'|'.join(INLINE_TAGS.split())}){ATTRIBUTES}", re.IGNORECASE)
 BLOCK_TAG = re.compile(f"</?(?:{'|'.join(BLOCK_TAGS.split())}){ATTRIBUTES}", re.IGNORECASE)
 # Each body stops at the next opener, so unclosed ones cost linear time.

@@ -1,6 +1,8 @@
 """Where MLflow's runs go, and whether they are known to be there, without importing MLflow."""
 
 import os
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 from nextword.project.files import digest, write_text
@@ -34,6 +36,21 @@ def keep_mlflow_private() -> None:
     """By default MLflow reports usage and fetches a catalogue. Call this before importing it."""
     os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
     os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
+
+
+def follow_move() -> None:
+    """MLflow stores absolute paths, so a moved or copied project would use its old folder."""
+    if tracking_uri() != local_uri() or not local_database().exists():
+        return
+    new = local_artifacts().as_uri()
+    with closing(sqlite3.connect(local_database())) as database, database:
+        if not database.execute("pragma table_info(runs)").fetchone():
+            return
+        ours = "select artifact_location from experiments where artifact_location like ?"
+        for (old,) in database.execute(ours, [f"file:%/{local_artifacts().name}"]).fetchall():
+            for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
+                change = f"update {table} set {column} = replace({column}, :old, :new)"
+                database.execute(f"{change} where :old != :new", {"old": old, "new": new})
 
 
 def attachments(name: str) -> list[Path]:

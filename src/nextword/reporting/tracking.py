@@ -43,6 +43,7 @@ def track(params: Params) -> None:
     uri = receipt.tracking_uri()
     with _exclusive():
         try:
+            receipt.follow_move()
             experiment = _first_contact(uri)
             client = MlflowClient(uri)
             for result in results:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -35,6 +36,9 @@ class Checkpoint:
         if not self.path.exists():
             return None
         try:
+            with zipfile.ZipFile(self.path) as archive:  # torch writes checksums but reads none
+                if archive.testzip():
+                    raise zipfile.BadZipFile
             snapshot: dict[str, Any] = torch.load(self.path, "cpu", weights_only=True)
         except Exception:  # whatever the damage, the cure is the same
             print(f"{self.path} is damaged, so training starts again")

@@ -11,6 +11,7 @@ from nextword.project.params import Run
 from nextword.tokens.store import load_store
 from nextword.training.checkpoint import claim_checkpoint
 from nextword.training.loop import train
+from nextword.training.memory import explaining_full_gpu
 from nextword.training.progress import Display
 from nextword.training.record import TrainingRecord
 from nextword.training.team import join_team, launch, needs_launch
@@ -20,7 +21,7 @@ def train_and_save(run: Run, tokens: Path, outputs: Outputs, checkpoints: Path) 
     if needs_launch(run):
         launch(run)
         return
-    with join_team(run.device) as team:
+    with join_team(run.device) as team, explaining_full_gpu():
         store, data_hash = load_store(tokens), digest(tokens / "config.json")
         if len(set(team.gather((run.model_dump_json(), data_hash)))) > 1:
             raise NextwordError("the machines have different params or tokens: pull on each")

@@ -1,5 +1,6 @@
 """The training loss: cross-entropy over the whole vocabulary, or over a sample of it."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -55,20 +56,22 @@ class NextWordLoss(nn.Module):
     ) -> tuple[Tensor, State]:
         features, state = self.network(batch, state)
         if self.candidates is None:
-            weight, bias = self.network.output_layer()
             targets = self.network.tensor(batch.targets)
-        else:
-            drawn = self.candidates.draw(batch.targets, random)
-            words, log_chance, targets = map(self.network.tensor, drawn)
-            weight, bias = self.network.output_layer(words)
-            # A word that is seldom in the set stands for the many like it that are not.
-            bias = bias - log_chance
-        loss = _LinearCrossEntropy.apply(features, weight, bias, targets)  # type: ignore[no-untyped-call]
-        return loss, state.detach()
+            loss, _ = linear_cross_entropy(features, *self.network.output_layer(), targets)
+            return loss, state.detach()
+        drawn = self.candidates.draw(batch.targets, random)
+        words, log_chance, targets = map(self.network.tensor, drawn)
+        weight, bias = self.network.output_layer(words)
+        # A word that is seldom in the set stands for the many like it that are not.
+        loss, of_target = linear_cross_entropy(features, weight, bias - log_chance, targets)
+        # That also flatters the targets. The gradient needs it; the loss that is shown does not.
+        flattery = (of_target + (1 - of_target) / log_chance[targets].exp()).log().sum()
+        return loss + flattery, state.detach()
 
 
 class _LinearCrossEntropy(torch.autograd.Function):
-    """`cross_entropy(linear(features, weight, bias), targets, reduction="sum")`.
+    """`cross_entropy(linear(features, weight, bias), targets, reduction="sum")`,
+    and each target's probability.
 
     It takes a few rows at a time and finds their gradient at once (the probabilities, less one at
     the target), so the logits stay in cache and are never all in memory.
@@ -80,22 +83,26 @@ class _LinearCrossEntropy(torch.autograd.Function):
         dtype = torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else weight.dtype
         gradients = [torch.zeros_like(tensor) for tensor in (features, weight, bias)]
         d_features, d_weight, d_bias = gradients
-        loss = bias.new_zeros(())
+        of_targets = bias.new_empty(len(targets))
         rows = rows_per_chunk(weight)
         features, weight = features.to(dtype), weight.to(dtype)
         for first in range(0, len(targets), rows):
             inputs, wanted = features[first : first + rows], targets[first : first + rows, None]
             probabilities = (inputs @ weight.T).to(bias.dtype).add_(bias).softmax(1)
             of_target = probabilities.gather(1, wanted)
-            loss -= of_target.clamp(min=1e-37).log().sum()
+            of_targets[first : first + rows] = of_target[:, 0]
             d_logits = probabilities.scatter_(1, wanted, of_target - 1)
             d_bias += d_logits.sum(0)
             d_logits = d_logits.to(dtype)
             d_features[first : first + rows] = d_logits @ weight
             d_weight += d_logits.T @ inputs
         ctx.save_for_backward(*gradients)
-        return loss
+        ctx.mark_non_differentiable(of_targets)
+        return -of_targets.clamp(min=1e-37).log().sum(), of_targets
 
     @staticmethod
-    def backward(ctx: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
+    def backward(ctx: Any, scale: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:
         return *(gradient * scale for gradient in ctx.saved_tensors), None
+
+
+linear_cross_entropy: Callable[..., tuple[Tensor, Tensor]] = _LinearCrossEntropy.apply

@@ -1,6 +1,7 @@
 """Refusing a model that cannot fit, before any time is spent on it."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -12,6 +13,7 @@ from nextword.project.params import Run
 
 BYTES_PER_PARAMETER = 24  # the weight, its gradient and a temporary, AdamW's two, the best so far
 BYTES_PER_ACTIVATION = 48  # one unit at one step: its gates and their gradients
+CURE = "lower model.units, model.layers, model.embedding, vocab.max_word or train.batch_tokens"
 
 
 def check_memory(architecture: Architecture, run: Run, tokens: int, device: torch.device) -> None:
@@ -25,9 +27,17 @@ def check_memory(architecture: Architecture, run: Run, tokens: int, device: torc
     if needed > available:
         raise NextwordError(
             f"this model needs about {needed / 1e9:,.1f} GB, and the "
-            f"{device.type} has {available / 1e9:,.1f} GB: lower model.units, model.layers, "
-            "model.embedding, vocab.max_word or train.batch_tokens"
+            f"{device.type} has {available / 1e9:,.1f} GB: {CURE}"
         )
+
+
+@contextmanager
+def explaining_full_gpu() -> Iterator[None]:
+    """The estimate cannot know what else is using the GPU."""
+    try:
+        yield
+    except torch.OutOfMemoryError as error:
+        raise NextwordError(f"the GPU ran out of memory: {CURE}") from error
 
 
 def _main_memory() -> int:

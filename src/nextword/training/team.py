@@ -52,7 +52,12 @@ def join_team(wanted: Device) -> Iterator[Team]:
         yield Team(device)
         return
     distributed.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo")
-    yield Team(device, distributed.get_rank(), distributed.get_world_size())
+    try:
+        yield Team(device, distributed.get_rank(), distributed.get_world_size())
+    except RuntimeError as error:
+        if isinstance(error, distributed.DistError) or "gloo" in str(error):
+            raise NextwordError("lost touch with another training process") from error
+        raise
     distributed.destroy_process_group()
 
 
@@ -66,7 +71,9 @@ def launch(run: Run) -> None:
     from torch.distributed.elastic.multiprocessing import SignalException
     from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
 
-    choose_device(run.device, run.processes - 1)
+    most = 2 * (os.cpu_count() or 1)
+    if choose_device(run.device, run.processes - 1).type == "cpu" and run.processes > most:
+        raise NextwordError(f"train.processes is {run.processes}, but at most {most} suit this CPU")
     os.environ.setdefault("OMP_NUM_THREADS", str(max(1, torch.get_num_threads() // run.processes)))
     os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo0" if sys.platform == "darwin" else "lo")
     logging.disable(logging.ERROR)  # a process that fails says why itself
