@@ -24,23 +24,24 @@ vocab:
   min_count: 2                  # rarer words become <unk>
 
 model:
-  embedding: 128                # width of a word's vector
-  units: 256                    # width of each recurrent layer
+  embedding: 96                 # width of a word's vector
+  units: 128                    # width of each recurrent layer
   layers: 1                     # recurrent layers
   tied: true                    # the output layer shares the embedding's weights
-  dropout: 0.05                 # raise it when training for more epochs
+  dropout: 0.03                 # raise it when training for more epochs
 
 train:
   epochs: 2                     # passes over the training split
   seq_len: 32                   # most steps that a gradient flows back
-  batch_tokens: 2048            # words a step; a small corpus gets fewer
-  learning_rate: 0.006          # AdamW's peak rate
-  weight_decay: 0.05            # AdamW's decay
+  batch_tokens: 1024            # words a step; a small corpus gets fewer
+  learning_rate: 0.005          # AdamW's peak rate
+  weight_decay: 0.1             # AdamW's decay
   clip: 1.0                     # largest gradient norm
   softmax: sampled              # sampled or full; evaluation always uses full
   patience: 5                   # stop after this many epochs with no better validation
   max_minutes: null             # a time budget; such runs do not repeat
   device: auto                  # auto, cpu or cuda
+  mixed_precision: true         # 16-bit products where the hardware has them
   processes: 1                  # GPUs (or CPU processes) that share each step
 
 generate:
@@ -50,6 +51,6 @@ generate:
   temperature: 0.8              # lower is safer, higher is wilder
 
 models:                         # an entry may override the seed and any value of model or train
-  rnn: {cell: rnn, learning_rate: 0.003}
+  rnn: {cell: rnn, learning_rate: 0.004}
   gru: {cell: gru}
   lstm: {cell: lstm}

@@ -16,8 +16,8 @@ BASELINE_EPOCHS = 4
 PEER_VALID = 122.7  # pytorch/examples after those epochs
 # Each is a whole run with its own schedule, from the defaults. Tuned on the validation split.
 ENTRANTS: dict[str, dict[str, Any]] = {
-    "sprint": {"embedding": 96, "units": 112, "epochs": 1, "dropout": 0.0},
-    "minute": {"epochs": 3, "units": 192},
+    "sprint": {"epochs": 1, "dropout": 0.0, "learning_rate": 0.006},
+    "minute": {"epochs": 3, "embedding": 112, "units": 160, "dropout": 0.06, "weight_decay": 0.15},
 }
 
 

@@ -9,8 +9,8 @@ normalize:
   strip_punctuation: false
   drop_empty: false
 vocab: {min_count: 1}
-model: {embedding: 192, dropout: 0.15}
-train: {epochs: 7, batch_tokens: 2048, weight_decay: 0.15}
+model: {embedding: 192, units: 320, dropout: 0.12}
+train: {epochs: 6, batch_tokens: 2048, learning_rate: 0.006, weight_decay: 0.2}
 generate: {prompts: ["The film was", "In 1945 ,"]}
 models:
   lstm: {cell: lstm}

@@ -56,16 +56,20 @@ class LanguageModel(nn.Module):
         vectors = self.input_norm(lookup(self.embedding, self.tensor(batch.inputs)))
         vectors = self.dropout(vectors)
         outputs, state = self.recurrent(vectors, state)
-        outputs = self.dropout(outputs)
         if self.projection is not None:
             # The last word goes straight to the output too, which frees the state for older ones.
             outputs = torch.cat([outputs, vectors.to(outputs.dtype)], dim=-1)
-        outputs = outputs.flatten(0, 1)
+        outputs, positions = outputs.flatten(0, 1), self.tensor(batch.positions)
         if len(batch.positions) < len(outputs):
-            outputs = outputs.index_select(0, self.tensor(batch.positions))  # padding stops here
+            outputs = outputs.index_select(0, positions)  # padding stops here
         if self.projection is not None:
             outputs = self.projection(outputs)
-        return self.output_norm(outputs.float()), state
+        features = self.output_norm(outputs.float())
+        if self.training:  # after the norm: before it, dropout holds overfitting back far less
+            rows = batch.inputs.shape[1]
+            mask = self.dropout(features.new_ones(1, rows, features.shape[1]))[0]
+            features = features * mask[positions % rows]
+        return features, state
 
     def output_layer(self, words: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """Weights (words, width) and biases (words,) that score the given words, or all of them."""

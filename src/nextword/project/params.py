@@ -67,18 +67,18 @@ class VocabParams(Section):
 
 
 class ModelParams(Section):
-    embedding: int = setting(128, "width of a word's vector", ge=2, le=10**6)
-    units: int = setting(256, "width of each recurrent layer", ge=2, le=10**6)
+    embedding: int = setting(96, "width of a word's vector", ge=2, le=10**6)
+    units: int = setting(128, "width of each recurrent layer", ge=2, le=10**6)
     layers: int = setting(1, "recurrent layers", ge=1, le=64)
     tied: bool = setting(True, "the output layer shares the embedding's weights")
-    dropout: float = setting(0.05, "raise it when training for more epochs", ge=0, lt=1)
+    dropout: float = setting(0.03, "raise it when training for more epochs", ge=0, lt=1)
 
 
 class TrainParams(Section):
     epochs: int = setting(2, "passes over the training split", ge=1)
     seq_len: int = setting(32, "most steps that a gradient flows back", ge=1)
     batch_tokens: int = setting(1024, "words a step; a small corpus gets fewer", ge=1)
-    learning_rate: float = setting(0.006, "AdamW's peak rate", gt=0)
+    learning_rate: float = setting(0.005, "AdamW's peak rate", gt=0)
     weight_decay: float = setting(0.1, "AdamW's decay", ge=0)
     clip: float = setting(1.0, "largest gradient norm", gt=0)
     softmax: Literal["sampled", "full"] = setting(
@@ -117,7 +117,7 @@ class Params(Section):
     generate: GenerateParams = GenerateParams()
     models: dict[Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")], Run] = setting(
         {
-            "rnn": Run(cell="rnn", learning_rate=0.003),
+            "rnn": Run(cell="rnn", learning_rate=0.004),
             "gru": Run(cell="gru"),
             "lstm": Run(cell="lstm"),
         },
