@@ -9,6 +9,9 @@ import pyarrow.compute as pc
 from workspace import workspace
 
 DISTINCT_WORDS = 2_000_000
+# Zipf's law, falling faster past this rank. 4 million words then have about as many distinct ones
+# as HuffPost's 4 million.
+COMMON_WORDS = 5000
 LINE_WORDS = 20
 BLOCK_WORDS = 2_000_000
 
@@ -44,7 +47,9 @@ def _write_corpus(path: Path, words: int) -> None:
     spellings = pa.array(lexicon)
     with path.open("w", encoding="utf-8") as file:
         for _ in range(words // BLOCK_WORDS):
-            ranks = (DISTINCT_WORDS ** random.random(BLOCK_WORDS)).astype(int) - 1  # Zipf's law
+            draw = random.random(BLOCK_WORDS)
+            common, rare = COMMON_WORDS ** (draw / 0.9), COMMON_WORDS * 0.1 / (1 - draw)
+            ranks = (np.where(draw < 0.9, common, rare).astype(int) - 1) % DISTINCT_WORDS
             offsets = np.arange(0, BLOCK_WORDS + 1, LINE_WORDS, dtype=np.int32)
             lines = pc.binary_join(pa.ListArray.from_arrays(offsets, spellings.take(ranks)), " ")
             file.write(".\n".join([*lines.to_pylist(), ""]))

@@ -4,8 +4,10 @@ import random
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import torch
 
+from nextword.corpus.cleaning import batches
 from nextword.corpus.normalized import SPLITS, SplitWriter, read_split, write_rules
 from nextword.model.folder import TrainedModel
 from nextword.model.network import Architecture, LanguageModel
@@ -42,8 +44,8 @@ def write_normalized(folder, train, valid, test, **rules):
     write_rules(folder, NormalizeParams(**rules))
     for split, texts in zip(SPLITS, (train, valid, test), strict=True):
         with SplitWriter(folder, split) as writer:
-            for text in texts:
-                writer.add(text)
+            for batch in batches(texts):
+                writer.write(pa.array(batch))
     return folder
 
 

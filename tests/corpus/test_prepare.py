@@ -59,6 +59,14 @@ def test_a_stream_is_split_into_blocks_in_order(tmp_path):
     assert "warning" not in account
 
 
+@pytest.mark.parametrize("stream", [False, True])
+def test_many_batches_in_other_processes_give_the_same_result(tmp_path, monkeypatch, stream):
+    files = {"a.txt": [*LINES, "", *LINES[:500]]}
+    at_once = prepare(tmp_path, files, stream=stream)
+    monkeypatch.setattr("nextword.corpus.cleaning.BATCH_CHARACTERS", 3000)
+    assert prepare(tmp_path, files, stream=stream) == at_once
+
+
 def test_a_stream_that_ends_in_repeats_says_so(tmp_path):
     _, account = prepare(tmp_path, {"a.txt": LINES + ["same again"] * 3000}, stream=True)
     assert "of the test split repeats its own texts" in account

@@ -44,7 +44,7 @@ def test_texts_come_back_from_the_store(tmp_path_factory, rows, drop_empty):
     texts = [" ".join(row) for row in rows]
     folder = tmp_path_factory.mktemp("store")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("nextword.corpus.normalized.BATCH_CHARACTERS", 60)
+        patch.setattr("nextword.corpus.cleaning.BATCH_CHARACTERS", 60)
         store = make_store(folder, texts, texts, texts, drop_empty=drop_empty)
     stored = pq.read_table(folder / "tokens/test.parquet")["ids"].to_pylist()
     words = store.vocabulary.words

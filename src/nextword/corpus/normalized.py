@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Self
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -11,36 +10,20 @@ from nextword.project.params import NormalizeParams
 
 SPLITS = ("train", "valid", "test")
 SCHEMA = pa.schema({"text": pa.string()})
-BATCH_CHARACTERS = 4_000_000
 
 
-class SplitWriter:
-    """Writes texts in batches of a set size, so that memory does not depend on their lengths."""
+class SplitWriter(pq.ParquetWriter):  # type: ignore[misc]
+    """Writes each batch of texts as a row group, and counts them."""
 
     def __init__(self, folder: Path, split: str) -> None:
         path = folder / f"{split}.parquet"
-        self.file = pq.ParquetWriter(path, SCHEMA, use_dictionary=False, write_statistics=False)
-        self.batch: list[str] = []
-        self.size = self.count = 0
+        super().__init__(path, SCHEMA, use_dictionary=False, write_statistics=False)
+        self.count = 0
 
-    def add(self, text: str) -> None:
-        self.batch.append(text)
-        self.size += len(text) + 20  # an empty text takes room too
-        if self.size >= BATCH_CHARACTERS:
-            self._flush()
-
-    def _flush(self) -> None:
-        if self.batch:
-            self.file.write_table(pa.table([self.batch], schema=SCHEMA))
-        self.count += len(self.batch)
-        self.batch, self.size = [], 0
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        with self.file:
-            self._flush()
+    def write(self, texts: pa.StringArray) -> None:
+        if len(texts):
+            self.write_table(pa.table([texts], schema=SCHEMA))
+        self.count += len(texts)
 
 
 def read_split(folder: Path, split: str) -> Iterator[pa.StringArray]:

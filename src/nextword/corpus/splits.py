@@ -4,6 +4,10 @@ import hashlib
 import re
 from collections.abc import Iterator
 
+import numpy as np
+from numpy.typing import NDArray
+
+from nextword.corpus.normalized import SPLITS
 from nextword.corpus.sources import Source
 from nextword.project.errors import NextwordError, listing
 
@@ -17,15 +21,15 @@ SPLIT_NAMES = {
 }
 
 
-def text_hash(text: str) -> int:
-    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), "little")
+def text_hashes(texts: list[str]) -> NDArray[np.uint64]:
+    digests = [hashlib.blake2b(text.encode(), digest_size=8).digest() for text in texts]
+    return np.frombuffer(b"".join(digests), "<u8")
 
 
-def split_at(position: float) -> str:
-    """The split at a position from 0 to 1: a text's hash, or how far along a stream it is."""
-    if position < 1 - 2 * HELD_OUT_SHARE:
-        return "train"
-    return "valid" if position < 1 - HELD_OUT_SHARE else "test"
+def splits_at(positions: NDArray[np.float64], to_fill: list[str]) -> NDArray[np.str_]:
+    """The split at each position from 0 to 1: a text's hash, or how far along a stream it is."""
+    names = [split if split in to_fill else "train" for split in SPLITS]
+    return np.array(names)[np.digitize(positions, [1 - 2 * HELD_OUT_SHARE, 1 - HELD_OUT_SHARE])]
 
 
 def pieces(text: str) -> Iterator[str]:

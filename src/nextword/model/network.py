@@ -92,7 +92,10 @@ class LanguageModel(nn.Module):
 
     def tensor(self, array: Integers) -> Tensor:
         """Move ids to the model's device without making the host wait."""
-        return torch.from_numpy(array).to(self.embedding.device, non_blocking=True)
+        ids = torch.from_numpy(array)
+        if self.embedding.is_cpu:
+            return ids
+        return ids.pin_memory().to(self.embedding.device, non_blocking=True)
 
     def count_parameters(self) -> int:
         return sum(parameter.numel() for parameter in self.parameters())

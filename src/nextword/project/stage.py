@@ -2,19 +2,19 @@
 
 import os
 import sys
-import threading
-import time
 from collections.abc import Callable
 
 from nextword.project.errors import NextwordError, listing, one_line_errors
 from nextword.project.layout import PARAMS
+from nextword.project.parallel import end_with
 from nextword.project.params import Params
 from nextword.project.params_file import load_params
 
 
 def run_stage(main: Callable[[Params], None]) -> None:
     if "DVC_STAGE" in os.environ:
-        threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
+        # Killing DVC leaves its stage running, and that orphan would overwrite the next run's work.
+        end_with(os.getppid())
     with one_line_errors():
         main(load_params(PARAMS))
 
@@ -29,10 +29,3 @@ def run_model_stage(main: Callable[[Params, str], None]) -> None:
         main(params, name)
 
     run_stage(with_name)
-
-
-def _end_with(parent: int) -> None:
-    """Killing DVC leaves its stage running, and that orphan would overwrite the next run's work."""
-    while os.getppid() == parent:
-        time.sleep(0.2)
-    os._exit(1)

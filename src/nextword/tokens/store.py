@@ -1,6 +1,7 @@
 """The token store: each split as a parquet file with one text's ids, and its end token, a row."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from nextword.corpus.rules import UNKNOWN_WORD, tokenize
 from nextword.project.errors import NextwordError
 from nextword.project.files import atomic
 from nextword.project.formats import Format
+from nextword.project.parallel import map_in_threads
 from nextword.project.params import NormalizeParams, VocabParams
 from nextword.tokens.texts import Texts
 from nextword.tokens.vocabulary import END, SPECIAL_TOKENS, UNKNOWN, Vocabulary
@@ -34,26 +36,25 @@ class Store:
 def build_store(normalized: Path, folder: Path, limits: VocabParams) -> str:
     """Write the vocabulary and the ids of every split, and describe the vocabulary in a line."""
     rules = read_rules(normalized)
-    counts: Counter[str] = Counter()
-    texts = 0
-    for batch in read_split(normalized, "train"):
-        found = pc.value_counts(split_words(batch, rules).flatten())
-        counts.update(dict(zip(*(field.to_pylist() for field in found.flatten()), strict=True)))
-        texts += len(batch)
+    counts = _count_words(read_split(normalized, "train"), rules)
+    texts = pq.read_metadata(normalized / "train.parquet").num_rows
     vocabulary = Vocabulary.choose(counts, texts, limits, rules)
     if len(vocabulary) == len(SPECIAL_TOKENS):
         raise NextwordError(
             f"no word occurs {limits.min_count} times in the training split: "
             "lower vocab.min_count or add text"
         )
+
+    def to_ids(batch: pa.StringArray) -> pa.ListArray:
+        return encode(split_words(batch, rules), vocabulary)
+
     with atomic(folder) as scratch:
         scratch.mkdir()
         vocabulary.save(scratch)
         for split in SPLITS:
             path = scratch / f"{split}.parquet"
-            with pq.ParquetWriter(path, SCHEMA) as writer:
-                for batch in read_split(normalized, split):
-                    ids = encode(split_words(batch, rules), vocabulary)
+            with pq.ParquetWriter(path, SCHEMA, use_dictionary=False) as writer:
+                for ids in map_in_threads(to_ids, read_split(normalized, split)):
                     writer.write_table(pa.table([ids], SCHEMA.names))
         STORE.label(scratch)
     return _describe(vocabulary, counts, limits)
@@ -69,10 +70,10 @@ def split_words(texts: pa.StringArray, rules: NormalizeParams) -> pa.ListArray:
 
 def encode(words: pa.ListArray, vocabulary: Vocabulary) -> pa.ListArray:
     """Each text's ids, followed by the end token."""
-    distinct = pc.dictionary_encode(words.flatten())
-    distinct_ids = np.array(vocabulary.encode(distinct.dictionary.to_pylist()), np.int32)
+    # `<unk>` is the first of the words that a text can name, and stands in for those not found.
+    places = pc.index_in(words.flatten(), vocabulary.nameable).fill_null(0).to_numpy()
     offsets = words.offsets.to_numpy()
-    ids = np.insert(distinct_ids[distinct.indices.to_numpy()], offsets[1:], END)
+    ids = np.insert(places + UNKNOWN, offsets[1:], END)
     return pa.ListArray.from_arrays(offsets + np.arange(len(offsets), dtype=np.int32), ids)
 
 
@@ -95,6 +96,27 @@ def load_texts(folder: Path, split: str, vocabulary: Vocabulary) -> Texts:
             ids[filled : filled + len(read)] = read
             filled += len(read)
     return Texts(ids, vocabulary.rules.stream)
+
+
+def _count_words(batches: Iterator[pa.StringArray], rules: NormalizeParams) -> Counter[str]:
+    def count(batch: pa.StringArray) -> pa.Table:
+        return pa.Table.from_struct_array(pc.value_counts(split_words(batch, rules).flatten()))
+
+    def merge(tables: list[pa.Table]) -> pa.Table:
+        if len(tables) == 1:
+            return tables[0]
+        merged = pa.concat_tables(tables).group_by("values", use_threads=False)
+        summed = merged.aggregate([("counts", "sum")])
+        return pa.table({"values": summed["values"], "counts": summed["counts_sum"]})
+
+    tables = []
+    for table in map_in_threads(count, batches):
+        tables.append(table)
+        # Merging when the new counts outnumber the old keeps both time and memory linear.
+        if sum(map(len, tables)) > 3 * len(tables[0]) + 1_000_000:
+            tables = [merge(tables)]
+    total = merge(tables).to_pydict()
+    return Counter(dict(zip(total["values"], total["counts"], strict=True)))
 
 
 def _describe(vocabulary: Vocabulary, counts: Counter[str], limits: VocabParams) -> str:

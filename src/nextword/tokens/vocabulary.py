@@ -39,6 +39,11 @@ class Vocabulary:
         """Leaves out the control tokens, so that a text which says `<end>` does not end."""
         return {word: index for index, word in enumerate(self.words) if index >= UNKNOWN}
 
+    @cached_property
+    def nameable(self) -> pa.StringArray:
+        """The keys of `ids`, for looking many words up at once."""
+        return pa.array(self.ids.keys(), pa.string())
+
     def encode(self, words: list[str]) -> list[int]:
         return [self.ids.get(word, UNKNOWN) for word in words]
 
@@ -47,8 +52,8 @@ class Vocabulary:
         cls, counts: Counter[str], texts: int, limits: VocabParams, rules: NormalizeParams
     ) -> "Vocabulary":
         """Keep the commonest words, breaking ties by spelling."""
-        frequent = [word for word, count in counts.items() if count >= limits.min_count]
-        frequent.sort(key=lambda word: (-counts[word], word))
+        frequent = sorted(word for word, count in counts.items() if count >= limits.min_count)
+        frequent.sort(key=counts.__getitem__, reverse=True)
         kept = [word for word in frequent if word != UNKNOWN_WORD]
         kept = kept[: limits.max_word - len(SPECIAL_TOKENS)]
         kept_counts = [counts[word] for word in kept]

@@ -1,0 +1,64 @@
+"""One batch of records to normalised texts, with a count of what became of them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from nextword.corpus.rules import normalize, sentence_splitter, strip_html
+from nextword.corpus.splits import LONG_TEXT, pieces, text_hashes
+from nextword.project.params import NormalizeParams
+
+BATCH_CHARACTERS = 2_000_000
+# Runs too long to be one word: Chinese and Japanese; Thai, Lao, Tibetan, Burmese and Khmer.
+UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]{5,}|[\u0e00-\u109f\u1780-\u17ff]{12,}")
+EASTERN_FULL_STOP = re.compile("(?<=[\u3002\uff01\uff1f\u0964\u061f])(?![\u300d\u201d])")
+
+Records = list[str | None]
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    texts: pa.StringArray
+    hashes: NDArray[np.uint64]
+    tally: Counter[str]
+
+
+def batches(records: Iterable[str | None]) -> Iterator[Records]:
+    """Batches of a set size, so that memory does not depend on the records' lengths."""
+    batch: Records = []
+    size = 0
+    for record in records:
+        batch.append(record)
+        size += len(record or "") + 20  # an empty record takes room too
+        if size >= BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def clean(records: Records, rules: NormalizeParams, sentences: bool, cut: bool) -> Cleaned:
+    texts = [record for record in records if record is not None]
+    tally = Counter(read=len(records), missing=len(records) - len(texts))
+    if sentences:
+        texts = [sentence for text in texts for sentence in _sentences(text, rules)]
+    texts = [normalize(text, rules) for text in texts]
+    if cut and max(map(len, texts), default=0) > LONG_TEXT:
+        texts = [piece for text in texts for piece in pieces(text)]
+    tally["parts"] = len(texts) + tally["missing"]
+    if rules.drop_empty:
+        kept = list(filter(str.strip, texts))
+        texts, tally["empty"] = kept, len(texts) - len(kept)
+    sample = " ".join(text[:LONG_TEXT] for text in texts[:: 1 + len(texts) // 200])
+    tally["sampled"], tally["unspaced"] = len(sample), sum(map(len, UNSPACED.findall(sample)))
+    return Cleaned(pa.array(texts, pa.string()), text_hashes(texts), tally)
+
+
+def _sentences(text: str, rules: NormalizeParams) -> list[str]:
+    parts = EASTERN_FULL_STOP.split(strip_html(text) if rules.strip_html else text)
+    return [sentence for part in parts for sentence in sentence_splitter()(part)] or [""]
