@@ -10,11 +10,13 @@ from nextword.project.parallel import end_with
 from nextword.project.params import Params
 from nextword.project.params_file import load_params
 
+PARENT = os.getppid()  # noted now, as DVC may be killed while slower modules are imported
+
 
 def run_stage(main: Callable[[Params], None]) -> None:
     if "DVC_STAGE" in os.environ:
         # Killing DVC leaves its stage running, and that orphan would overwrite the next run's work.
-        end_with(os.getppid())
+        end_with(PARENT)
     with one_line_errors():
         main(load_params(PARAMS))
 
