@@ -54,6 +54,27 @@ stages:
     outs:
       - data/tokens
 
+  ngram:
+    cmd: ${python} stages/ngram.py
+    params: [ngram]
+    deps:
+      - data/normalized
+      - data/tokens
+      - stages/ngram.py
+      - ${src}/project
+      - ${src}/corpus/normalized.py
+      - ${src}/corpus/rules.py
+      - ${src}/tokens
+      - ${src}/analysis/ngram.py
+      - ${src}/training/record.py
+      - ${src}/evaluation.py
+    outs:
+      - data/evaluation/ngram
+      - data/training/ngram.json
+    metrics:
+      - metrics/ngram.json:
+          cache: false
+
   train:
     foreach: ${models}
     do:
@@ -68,7 +89,6 @@ stages:
         - ${src}/tokens
         - ${src}/model
         - ${src}/training
-        - ${src}/evaluation.py
       outs:
         - data/models/${key}
         - data/training/${key}.json
@@ -86,9 +106,10 @@ stages:
         - ${src}/corpus/rules.py
         - ${src}/tokens
         - ${src}/model
+        - ${src}/inference
         - ${src}/evaluation.py
       outs:
-        - data/evaluation/${key}.json
+        - data/evaluation/${key}
       metrics:
         - metrics/${key}.json:
             cache: false
@@ -110,15 +131,44 @@ stages:
       outs:
         - data/samples/${key}
 
+  analyze:
+    foreach: ${models}
+    do:
+      cmd: ${python} stages/analyze.py ${key}
+      params: [seed, analysis]
+      deps:
+        - data/models/${key}
+        - data/evaluation/${key}
+        - data/evaluation/ngram
+        - data/tokens
+        - stages/analyze.py
+        - ${src}/project
+        - ${src}/corpus/normalized.py
+        - ${src}/corpus/rules.py
+        - ${src}/tokens
+        - ${src}/model
+        - ${src}/inference
+        - ${src}/analysis
+        - ${src}/evaluation.py
+      outs:
+        - data/analysis/${key}.json
+
   report:
     cmd: ${python} stages/report.py
-    params: [models]
+    params: [corpus.path, models, ngram]
     deps:
+      - data/tokens
       - data/training
       - data/evaluation
       - data/samples
+      - data/analysis
       - stages/report.py
       - ${src}/project
+      - ${src}/corpus/normalized.py
+      - ${src}/corpus/rules.py
+      - ${src}/tokens
+      - ${src}/analysis/record.py
+      - ${src}/evaluation.py
       - ${src}/training/record.py
       - ${src}/inference/samples.py
       - ${src}/reporting
@@ -130,6 +180,8 @@ stages:
           cache: false
       - metrics/curves.png:
           cache: false
+      - metrics/overview.png:
+          cache: false
 
   # DVC cannot see git refs, a deleted MLflow store or a new server, so this stage always looks.
   track:
@@ -139,6 +191,11 @@ stages:
       - data/report
       - stages/track.py
       - ${src}/project
+      - ${src}/corpus/normalized.py
+      - ${src}/corpus/rules.py
+      - ${src}/tokens
+      - ${src}/analysis/record.py
+      - ${src}/evaluation.py
       - ${src}/training/cleanup.py
       - ${src}/training/record.py
       - ${src}/inference/samples.py

@@ -27,6 +27,7 @@ model:
   embedding: 96                 # width of a word's vector
   units: 128                    # width of each recurrent layer
   layers: 1                     # recurrent layers
+  connection: plain             # between layers: plain, residual, highway or dense
   tied: true                    # the output layer shares the embedding's weights
   dropout: 0.03                 # raise it when training for more epochs
 
@@ -45,10 +46,24 @@ train:
   processes: 1                  # GPUs (or CPU processes) that share each step
 
 generate:
-  prompts: ["the united states", "we must", "i recommend that"]  # openings to continue
   samples: 2                    # sampled continuations of each, beside the greedy one
   max_words: 40                 # longest continuation
-  temperature: 0.8              # lower is safer, higher is wilder
+  temperature: 0.8              # lower is safer, higher is wilder; 0 is greedy
+  top_k: 0                      # sample from only this many likeliest words; 0 is all
+  top_p: 1.0                    # sample from the likeliest words that add up to this
+  beams: 0                      # the width of a beam search; 0 is none
+  no_repeat: 0                  # never repeat a run of this many words; 0 is off
+  allow_unknown: false          # let the model write <unk>
+  prompts: ["the united states", "we must", "i recommend that"]  # openings to continue
+
+ngram:
+  order: 5                      # of the Kneser-Ney baseline
+  max_tokens: 8000000           # a larger corpus is sampled, to bound memory
+
+analysis:
+  targets: 1000                 # validation words on which memory is measured
+  continuations: 200            # validation texts continued, for BLEU
+  cache_words: 2000             # recent words in a stream's neural cache
 
 models:                         # an entry may override the seed and any value of model or train
   rnn: {cell: rnn, learning_rate: 0.004}

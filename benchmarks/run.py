@@ -7,23 +7,23 @@ from typing import Annotated
 
 import typer
 
+PARTS = ("race", "throughput", "inference", "size")
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
 @app.command()
 def main(
     corpus: Annotated[Path, typer.Option(help="Penn Treebank's folder.")] = Path("data/raw/ptb"),
-    parts: Annotated[str, typer.Option(help="Any of race, throughput, size.")] = "race,throughput",
+    parts: Annotated[str, typer.Option(help=f"Any of {PARTS}.")] = "race,throughput,inference",
     mixed_precision: bool = True,
     preset: Annotated[bool, typer.Option(help="Also race the preset ptb.")] = False,
     chart: Annotated[Path | None, typer.Option(help="Draw the race here.")] = None,
     millions: Annotated[str, typer.Option(help="Corpus sizes, in words.")] = "4,40,400",
 ) -> None:
     wanted = set(parts.split(","))
-    if wanted - {"race", "throughput", "size"}:
-        raise typer.BadParameter("choose from race, throughput and size", param_hint="--parts")
+    if wanted - set(PARTS):
+        raise typer.BadParameter(f"choose from {PARTS}", param_hint="--parts")
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
-    # Before torch is imported: a child's peak memory is never reported as less than its parent's.
     if "size" in wanted:
         from size import size
 
@@ -34,6 +34,7 @@ def main(
         raise typer.BadParameter("give Penn Treebank's folder: make bench CORPUS=path")
 
     import torch
+    from inference import inference
     from race import race
     from throughput import throughput
 
@@ -47,6 +48,8 @@ def main(
         race(corpus, device.type, mixed_precision, preset, chart)
     if "throughput" in wanted:
         throughput(corpus, device, mixed_precision)
+    if "inference" in wanted:
+        inference(corpus)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """Tokens a second, as ratios between jobs that take turns in one process."""
 
-import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -11,14 +10,14 @@ from typing import get_args
 import baseline
 import numpy as np
 import torch
-from workspace import workspace
+from workspace import seconds, workspace
 
-from nextword.evaluation import BATCH_TOKENS, SEQ_LEN, score
 from nextword.model.devices import training_dtype
 from nextword.model.network import Architecture, LanguageModel
+from nextword.model.predictor import Predictor
 from nextword.project.layout import TOKENS
 from nextword.project.params import Cell, Run
-from nextword.tokens.batching import exact_windows, shuffled_windows
+from nextword.tokens.batching import shuffled_windows
 from nextword.tokens.store import Store, load_store
 from nextword.tokens.texts import Texts
 from nextword.tokens.vocabulary import END
@@ -52,6 +51,12 @@ def throughput(corpus: Path, device: torch.device, mixed: bool) -> None:
     rates = _compare("Training, default size", jobs, store.train.size)
     _report_efficiency(store, lstm, rates["lstm"], device)
 
+    wide = {"embedding": 256, "units": 384, "batch_tokens": 2048}
+    longer = replace(store, train=_head(whole.train, 2 * TRAIN_TOKENS))
+    jobs = {cell: training(longer, cell=cell, **wide) for cell in ("lstm", "gru", "rnn")}
+    rates = _compare("Training, 384 units", jobs, longer.train.size)
+    _report_efficiency(longer, lstm.model_copy(update=wide), rates["lstm"], device)
+
     jobs = {f"{words:,} words": training(_zipf(store, words)) for words in (10_000, 44_000)}
     _compare("Training by vocabulary, on words drawn by Zipf's law", jobs, store.train.size)
 
@@ -71,7 +76,7 @@ def throughput(corpus: Path, device: torch.device, mixed: bool) -> None:
     ids = torch.tensor(valid.ids.astype(np.int64), device=device)
 
     def exact(texts: Texts) -> Job:
-        return lambda: score(network, texts, exact_windows(texts, BATCH_TOKENS, SEQ_LEN))
+        return lambda: Predictor(network).score(texts)
 
     jobs = {
         "baseline, 10 streams": partial(baseline.perplexity, model, ids),
@@ -91,11 +96,8 @@ def _compare(title: str, jobs: dict[str, Job], tokens: int) -> dict[str, float]:
 
 
 def _seconds(job: Job) -> float:
-    started = time.perf_counter()
-    job()
-    if torch.cuda.is_available():
-        torch.cuda.synchronize()
-    return time.perf_counter() - started
+    """A GPU's work is only done once it has been waited for."""
+    return seconds(lambda: (job(), torch.cuda.is_available() and torch.cuda.synchronize()))
 
 
 def _report_efficiency(store: Store, run: Run, rate: float, device: torch.device) -> None:

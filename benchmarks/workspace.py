@@ -1,21 +1,27 @@
 """A scratch project in which the real stage scripts are run and measured."""
 
-import os
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from nextword.presets import render
+from nextword.commands.presets import render
 from nextword.project.params import Params
 from nextword.project.params_file import read_yaml
 
 ROOT = Path(__file__).resolve().parent.parent
+# A small go-between, as a child's peak memory is never reported as less than its parent's.
+LAUNCHER = """
+import resource, subprocess, sys, time
+started = time.time()
+subprocess.check_call(sys.argv[1:])
+print(started, time.time(), resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 @dataclass(frozen=True)
@@ -43,15 +49,18 @@ class Workspace:
 
     def python(self, *arguments: object) -> Measured:
         """Time a new process from start to end, imports included."""
-        started = time.time()
-        command = [sys.executable, *map(str, arguments)]
-        with subprocess.Popen(command, cwd=self.root, stdout=subprocess.PIPE, text=True) as process:
-            output = process.stdout.read() if process.stdout else ""
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"{command} failed")
+        command = [sys.executable, "-c", LAUNCHER, sys.executable, *map(str, arguments)]
+        lines = subprocess.check_output(command, cwd=self.root, text=True)
+        output, _, last = lines.rstrip().rpartition("\n")
+        started, ended, peak = map(float, last.split())
         unit = 1 if sys.platform == "darwin" else 1024
-        return Measured(started, time.time() - started, usage.ru_maxrss * unit / 1e9, output)
+        return Measured(started, ended - started, peak * unit / 1e9, output)
+
+
+def seconds(job: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    job()
+    return time.perf_counter() - started
 
 
 @contextmanager

@@ -1,8 +1,8 @@
 """Have one trained model continue each prompt, and start from none."""
 
-from nextword.inference.generation import continue_prompt
+from nextword.inference.api import load
+from nextword.inference.prompting import continue_prompt
 from nextword.inference.samples import write_samples
-from nextword.model.folder import load_model
 from nextword.project.layout import outputs_of
 from nextword.project.params import Params
 from nextword.project.stage import run_model_stage
@@ -10,7 +10,7 @@ from nextword.project.stage import run_model_stage
 
 def main(params: Params, name: str) -> None:
     outputs = outputs_of(name)
-    model = load_model(outputs.model)
+    model = load(outputs.model)
     prompts = dict.fromkeys([*params.generate.prompts, ""])
     samples = [continue_prompt(model, prompt, params.generate, params.seed) for prompt in prompts]
     write_samples(outputs.samples, samples)

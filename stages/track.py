@@ -10,7 +10,7 @@ from nextword.training.cleanup import discard_finished_checkpoints
 
 def main(params: Params) -> None:
     if not in_experiment():
-        refresh_refs(list(params.models))
+        refresh_refs(params.compared)
     discard_finished_checkpoints(real_root() / CHECKPOINTS)
     if receipt_holds(params):
         print("MLflow is up to date")

@@ -17,5 +17,5 @@ settings.load_profile("quick")
 
 def pytest_collection_modifyitems(items):
     """The slowest files first, so that the two workers finish together."""
-    order = ["test_workflow.py", "test_faults.py", "test_edits.py"]
+    order = ["test_workflow.py", "test_installed.py", "test_faults.py", "test_edits.py"]
     items.sort(key=lambda item: [*order, item.path.name].index(item.path.name))

@@ -5,16 +5,17 @@ import os
 import re
 import shutil
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from ruamel.yaml import YAML
 
-from nextword.presets import render
+from nextword.commands.presets import render
 from nextword.project.params import Params
 
 from support import ROOT, sentences
@@ -100,6 +101,10 @@ class Project:
         self.run("git", "add", "-A")
         self.run("git", "commit", "-q", "--allow-empty", "-m", "Save")
 
+    def query(self, sql):
+        with closing(sqlite3.connect(self.root / "mlflow.db")) as database:
+            return database.execute(sql).fetchall()
+
     def set(self, key, value):
         yaml = YAML()
         params = section = yaml.load(self.root / "params.yaml")
@@ -118,11 +123,16 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def wait_until(condition, seconds=120):
+def accepts(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
+
+
+def wait_until(condition, seconds=120, every=0.002):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.002)
+        time.sleep(every)
 
 
 @contextmanager

@@ -9,6 +9,7 @@ import torch
 
 from nextword.corpus.cleaning import batches
 from nextword.corpus.normalized import SPLITS, SplitWriter, read_split, write_rules
+from nextword.inference.api import Model
 from nextword.model.folder import TrainedModel
 from nextword.model.network import Architecture, LanguageModel
 from nextword.project.params import NormalizeParams, Run, VocabParams
@@ -21,6 +22,7 @@ from nextword.training.team import Team
 
 ROOT = Path(__file__).parent.parent
 CELLS = ("rnn", "gru", "lstm")
+CONNECTIONS = ("plain", "residual", "highway", "dense")
 CPU = torch.device("cpu")
 
 
@@ -66,13 +68,18 @@ def texts_of(rows, stream=False):
     return Texts(np.array([END, *(word for row in rows for word in (*row, END))]), stream)
 
 
-def random_network(cell="lstm", words=20, layers=1, tied=True, dropout=0.0):
+def random_network(cell="lstm", words=20, layers=1, tied=True, dropout=0.0, connection="plain"):
     torch.manual_seed(0)
-    network = LanguageModel(Architecture(cell, words, 6, 8, layers, tied, dropout))
+    network = LanguageModel(Architecture(cell, words, 6, 8, layers, tied, dropout, connection))
     with torch.no_grad():
         for parameter in network.parameters():
             parameter.add_(0.3 * torch.randn_like(parameter))
     return network.eval()
+
+
+def random_model(folder, cell="lstm", words="a b c d ab abc", layers=1, **rules):
+    vocabulary = make_store(folder, [words], [words], [words], **rules).vocabulary
+    return Model(TrainedModel(random_network(cell, len(vocabulary), layers), vocabulary))
 
 
 def small_run(**changes):

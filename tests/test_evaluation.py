@@ -6,12 +6,12 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nextword.evaluation import evaluate, score
-from nextword.model.folder import TrainedModel
+from nextword.evaluation import evaluate
+from nextword.model.predictor import TILE, Predictor
 from nextword.tokens.batching import exact_windows
 from nextword.tokens.vocabulary import END, START, UNKNOWN
 
-from support import CELLS, make_store, random_network, texts_of
+from support import CELLS, CONNECTIONS, make_store, random_network, texts_of
 
 
 def reference(network, rows, stream):
@@ -38,6 +38,15 @@ def reference(network, rows, stream):
         c = sigmoid(f) * c + sigmoid(i) * np.tanh(g)
         return sigmoid(o) * np.tanh(c), c
 
+    def join(layer, below, own):
+        if layer == 0 or shape.connection == "plain":
+            return own
+        if shape.connection == "highway":
+            prefix = f"recurrent.gates.{layer - 1}"
+            gate = sigmoid(w[f"{prefix}.weight"] @ below + w[f"{prefix}.bias"])
+            return gate * own + (1 - gate) * below
+        return below + own if shape.connection == "residual" else np.r_[below, own]
+
     loss, correct, states = 0.0, 0, None
     for row in rows:
         if states is None or not stream:
@@ -45,8 +54,9 @@ def reference(network, rows, stream):
         for word, target in zip([END if stream else START, *row], [*row, END], strict=True):
             x = vector = norm(w["embedding"][word], "input_norm")
             for layer in range(shape.layers):
-                states[layer] = cell(layer, x, *states[layer])
-                x = states[layer][0]
+                dense = layer and shape.connection == "dense"
+                states[layer] = cell(layer, np.r_[vector, x] if dense else x, *states[layer])
+                x = join(layer, x, states[layer][0])
             if shape.tied:
                 x = w["projection.weight"] @ np.r_[x, vector] + w["projection.bias"]
             output = w["embedding" if shape.tied else "untied_weight"]
@@ -58,30 +68,32 @@ def reference(network, rows, stream):
 
 @pytest.mark.parametrize("stream", [False, True])
 @pytest.mark.parametrize("cell", CELLS)
-@settings(max_examples=12)
+@settings(max_examples=25)
 @given(
     rows=st.lists(st.lists(st.integers(UNKNOWN, 7), max_size=25), min_size=1, max_size=8),
     batch_tokens=st.integers(1, 200),
     seq_len=st.integers(1, 30),
-    layers=st.integers(1, 2),
+    layers=st.integers(1, 3),
+    connection=st.sampled_from(CONNECTIONS),
     tied=st.booleans(),
 )
 def test_evaluation_equals_a_float64_reference(
-    cell, stream, rows, batch_tokens, seq_len, layers, tied
+    cell, stream, rows, batch_tokens, seq_len, layers, connection, tied
 ):
-    network = random_network(cell, 8, layers, tied, dropout=0.5).train()
+    network = random_network(cell, 8, layers, tied, dropout=0.5, connection=connection).train()
     texts = texts_of(rows, stream)
-    found = score(network, texts, exact_windows(texts, batch_tokens, seq_len))
+    found = Predictor(network).score(texts, exact_windows(texts, batch_tokens, seq_len))
     loss, correct = reference(network, rows, stream)
     assert found.targets == sum(len(row) + 1 for row in rows)
     assert found.loss == pytest.approx(loss, rel=1e-5)
     assert found.correct == correct
 
 
-def test_logits_taken_in_chunks_give_the_same_figures(monkeypatch):
+@pytest.mark.parametrize("words", [1, 7])
+def test_logits_taken_in_tiles_give_the_same_figures(monkeypatch, words):
     network, rows = random_network(), [[4, 5, 6, 7, 8, 9, 10]] * 3
-    monkeypatch.setattr("nextword.evaluation.rows_per_chunk", lambda weight: 5)
-    found = score(network, texts_of(rows), exact_windows(texts_of(rows), 100, 100))
+    monkeypatch.setitem(TILE, "cpu", (5, words))
+    found = Predictor(network).score(texts_of(rows))
     assert (found.loss, found.correct) == pytest.approx(reference(network, rows, stream=False))
 
 
@@ -93,9 +105,9 @@ def test_a_uniform_model_scores_what_a_hand_calculation_says(tmp_path, stream):
     with torch.no_grad():
         network.embedding.zero_()
         network.output_bias.zero_()
-    found = evaluate(TrainedModel(network, vocabulary), tmp_path / "normalized", "test")
+    found = evaluate(Predictor(network).score, vocabulary, tmp_path / "normalized", "test").figures
     assert found.perplexity == pytest.approx(5)  # a, b, c, <unk> and <end>
     assert (found.targets, found.characters, found.unknown_rate) == (7, 15, 3 / 5)
     spelling = vocabulary.spelling.cost(["zz", "é"])
     assert found.bits_per_char == pytest.approx((7 * math.log(5) + spelling) / math.log(2) / 15)
-    assert found.accuracy == 2 / 7  # a tie goes to the lowest id, the end token
+    assert found.accuracy == 0  # no word is likelier than the others

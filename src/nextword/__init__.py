@@ -1,1 +1,17 @@
-"""Word-level RNN, GRU and LSTM language models of your own text."""
+"""Word-level RNN, GRU and LSTM language models of your own text. Start with `nextword.load`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from nextword.inference.api import Cache, Context, Decoding, Model, NextwordError, load
+else:
+
+    def __getattr__(name: str) -> object:
+        """Torch takes a second to import, so it waits until something here is asked for."""
+        if name not in __all__:
+            raise AttributeError(f"module 'nextword' has no attribute {name!r}")
+        return getattr(import_module("nextword.inference.api"), name)
+
+
+__all__ = ["Cache", "Context", "Decoding", "Model", "NextwordError", "load"]

@@ -1,32 +1,151 @@
 """The `nextword` command. Each command imports what it needs, so that `--help` is instant."""
 
-import os
-import subprocess
 import sys
-from itertools import pairwise
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 import typer
+from pydantic import ValidationError
 
-from nextword.project.errors import NextwordError, one_line_errors
+import nextword
+from nextword.project.errors import one_line_errors
 from nextword.project.layout import PARAMS
+from nextword.project.params import Cache, Decoding, Device
 
 app = typer.Typer(
     help="Word-level RNN, GRU and LSTM language models of your own text.",
-    no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
 
+ModelFolder = Annotated[Path, typer.Argument(metavar="MODEL", help="Such as data/models/lstm.")]
+Format = Annotated[
+    Literal["table", "jsonl", "tsv"] | None,
+    typer.Option("--format", help="By default, a table for a terminal and jsonl for a pipe."),
+]
+UseCache = Annotated[bool, typer.Option("--cache", help="Favour the words read so far.")]
+CacheFit = Annotated[
+    Path | None, typer.Option(help="Use the cache as fitted in this file of data/analysis/.")
+]
+Corpus = Annotated[str | None, typer.Option(help="Your text: the value for corpus.path.")]
+
+
+def _decoding(name: str) -> Any:
+    field = Decoding.model_fields[name]
+    return typer.Option(field.default, f"--{name.replace('_', '-')}", help=field.description)
+
+
+@app.command()
+def score(
+    model: ModelFolder,
+    file: Annotated[str, typer.Argument(help="A text a line; - is standard input.")] = "-",
+    words: Annotated[bool, typer.Option("--words", help="Add each word's surprisal.")] = False,
+    carry: Annotated[
+        bool, typer.Option("--carry", help="Keep a stream's state between lines.")
+    ] = False,
+    cache: UseCache = False,
+    cache_fit: CacheFit = None,
+    style: Format = None,
+    encoding: str = "utf-8",
+    device: Device = "cpu",
+) -> None:
+    """Give each line's log-probability and perplexity."""
+    from nextword.commands.lines import arriving_lines
+    from nextword.commands.printing import print_scores
+
+    with arriving_lines(file, encoding) as batches:
+        scorer = nextword.load(model, device).scorer(carry, _cache(cache, cache_fit))
+        print_scores(map(scorer.score, batches), style, words)
+
+
+@app.command()
+def predict(
+    model: ModelFolder,
+    text: Annotated[str, typer.Argument(help="What has been written so far.")] = "",
+    top: Annotated[int, typer.Option(min=1, help="How many words to show.")] = 10,
+    complete: Annotated[
+        bool, typer.Option("--complete", help="The last word is half typed.")
+    ] = False,
+    cache: UseCache = False,
+    cache_fit: CacheFit = None,
+    style: Format = None,
+) -> None:
+    """Give the likeliest next words."""
+    from nextword.commands.printing import print_predictions
+
+    print_predictions(
+        nextword.load(model).predict(text, top, complete, _cache(cache, cache_fit)), style
+    )
+
+
+@app.command()
+def generate(
+    context: typer.Context,
+    model: ModelFolder,
+    prompt: Annotated[str, typer.Argument(help="The opening to continue.")] = "",
+    samples: int = _decoding("samples"),
+    max_words: int = _decoding("max_words"),
+    greedy: Annotated[
+        bool, typer.Option("--greedy", help="Always take the likeliest word.")
+    ] = False,
+    temperature: float = _decoding("temperature"),
+    top_k: int = _decoding("top_k"),
+    top_p: float = _decoding("top_p"),
+    beams: int = _decoding("beams"),
+    no_repeat: int = _decoding("no_repeat"),
+    allow_unknown: bool = _decoding("allow_unknown"),
+    seed: Annotated[int | None, typer.Option(min=0, help="Makes the samples repeatable.")] = None,
+    device: Device = "cpu",
+) -> None:
+    """Continue a prompt, a sample a line."""
+    from nextword.commands.printing import print_generation
+
+    chosen = {name: context.params[name] for name in Decoding.model_fields}
+    try:
+        decoding = Decoding.model_validate(chosen | ({"temperature": 0} if greedy else {}))
+    except ValidationError as error:
+        from nextword.project.params_file import not_allowed
+
+        problem = error.errors()[0]
+        context.fail(not_allowed(f"--{problem['loc'][0]}".replace("_", "-"), problem))
+    print_generation(nextword.load(model, device).generate(prompt, decoding, seed))
+
+
+@app.command()
+def export(
+    model: ModelFolder,
+    output: Annotated[
+        Path | None, typer.Argument(help="By default, the model's name.onnx.")
+    ] = None,
+) -> None:
+    """Write a model as ONNX, with its state as an input and an output."""
+    from nextword.commands.export import export_onnx
+
+    output = output or Path(f"{model.resolve().name}.onnx")
+    export_onnx(nextword.load(model), output)
+    print(f"wrote {output}")
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Made if it is missing.")],
+    corpus: Corpus = None,
+) -> None:
+    """Make a git and DVC project that trains on your text."""
+    from nextword.commands.scaffold import create_project
+
+    create_project(folder, corpus)
+    print(f"made a project in {folder}; run `dvc repro` there, with this environment active")
+
 
 @app.command()
 def preset(
     name: Annotated[str, typer.Argument(help="A file of presets/, less .yaml; or `default`.")],
-    corpus: Annotated[str | None, typer.Option(help="The value for corpus.path.")] = None,
+    corpus: Corpus = None,
 ) -> None:
     """Rewrite params.yaml as the defaults plus a preset, backing up your edits."""
-    from nextword.presets import apply_preset
+    from nextword.commands.presets import apply_preset
 
     backup = apply_preset(name, corpus)
     print(f"{PARAMS} is now preset {name}" + (f"; your edits are in {backup}" if backup else ""))
@@ -35,48 +154,31 @@ def preset(
 @app.command()
 def compare() -> None:
     """Print `dvc metrics diff` from each model to the next."""
-    from nextword.project.layout import outputs_of
-    from nextword.project.params_file import load_params
-    from nextword.reporting.refs import NAMESPACE, git_answer, refresh_refs
+    from nextword.commands.review import compare_models
 
-    names = list(load_params(PARAMS).models)
-    if missing := [name for name in names if not outputs_of(name).metrics.exists()]:
-        raise NextwordError(f"{missing[0]} has no metrics yet: run `make repro`")
-    if not git_answer("rev-parse", "--git-dir"):
-        raise NextwordError("DVC compares git revisions, and this is no repository: see metrics/")
-    refresh_refs(names)
-    for before, after in pairwise(names):
-        print(f"\n{before} -> {after}", flush=True)
-        diff = [
-            "metrics",
-            "diff",
-            "--all",
-            "--no-path",
-            f"{NAMESPACE}/{before}",
-            f"{NAMESPACE}/{after}",
-        ]
-        if status := subprocess.call([sys.executable, "-m", "dvc", *diff]):
-            raise typer.Exit(status)
+    compare_models()
 
 
 @app.command()
 def ui(port: int = 5000) -> None:
     """Serve the MLflow UI on the project's own runs."""
-    from nextword.reporting import receipt
+    from nextword.commands.review import serve_ui
 
-    if receipt.tracking_uri().startswith("http"):
-        raise NextwordError("the runs are on the server in MLFLOW_TRACKING_URI: open that instead")
-    if receipt.tracking_uri() == receipt.local_uri() and not receipt.local_database().exists():
-        raise NextwordError("there are no runs yet: run `make repro`")
-    receipt.follow_move()
-    receipt.keep_mlflow_private()
-    # One worker and no job runner: a quarter of the start-up time and a fifth of the memory.
-    os.environ.setdefault("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")
-    print(f"The runs will be at http://127.0.0.1:{port}/#/experiments/1/runs", flush=True)
-    options = ["--backend-store-uri", receipt.tracking_uri(), "--workers", "1", "--port", str(port)]
-    os.execv(sys.executable, [sys.executable, "-m", "mlflow", "ui", *options])
+    serve_ui(port)
+
+
+def _cache(wanted: bool, fit: Path | None) -> Cache | None:
+    if fit:
+        from nextword.analysis.record import fitted_cache
+
+        return fitted_cache(fit)
+    return Cache() if wanted else None
 
 
 def main() -> None:
     with one_line_errors():
-        app()
+        try:
+            sys.exit(app(sys.argv[1:] or ["--help"], standalone_mode=False))
+        except typer.TyperException as error:  # left to itself, it adds the usage and a hint
+            print(f"error: {error.format_message()}", file=sys.stderr)
+            sys.exit(error.exit_code)

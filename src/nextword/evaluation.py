@@ -1,42 +1,28 @@
-"""Exact held-out figures: the full softmax, in float32, over every target once."""
+"""Exact held-out figures for any model that can score every target once."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pyarrow.compute as pc
-import torch
-from torch import Tensor
+from pydantic import BaseModel
 
 from nextword.corpus.normalized import read_split
 from nextword.corpus.rules import UNKNOWN_WORD
-from nextword.model.devices import rows_per_chunk
-from nextword.model.folder import TrainedModel
-from nextword.model.network import LanguageModel
-from nextword.tokens.batching import exact_windows
+from nextword.project.files import atomic, write_json
+from nextword.project.layout import Outputs
+from nextword.tokens.score import Floats, Score
 from nextword.tokens.store import encode, split_words
-from nextword.tokens.texts import Texts, Window
-from nextword.tokens.vocabulary import END, UNKNOWN
+from nextword.tokens.texts import Texts
+from nextword.tokens.vocabulary import END, UNKNOWN, Vocabulary
 
-BATCH_TOKENS = 4096
-SEQ_LEN = 64
-
-
-@dataclass(frozen=True)
-class Score:
-    loss: float  # in nats, summed over the targets
-    correct: int
-    targets: int
-
-    @property
-    def perplexity(self) -> float:
-        return math.exp(self.loss / self.targets)
+HELD_OUT = ("valid", "test")
+Scorer = Callable[[Texts], Score]
 
 
-@dataclass(frozen=True)
-class Evaluation:
+class Figures(BaseModel):
     perplexity: float
     accuracy: float
     bits_per_char: float
@@ -45,9 +31,14 @@ class Evaluation:
     characters: int
 
 
-def evaluate(model: TrainedModel, normalized: Path, split: str) -> Evaluation:
+@dataclass(frozen=True)
+class Evaluation:
+    figures: Figures
+    losses: Floats
+
+
+def evaluate(scorer: Scorer, vocabulary: Vocabulary, normalized: Path, split: str) -> Evaluation:
     """Score a split of normalised text through the model's own vocabulary."""
-    vocabulary = model.vocabulary
     ids = [np.array([END], np.int32)]
     spelling, characters = 0.0, 0
     for batch in read_split(normalized, split):
@@ -58,8 +49,8 @@ def evaluate(model: TrainedModel, normalized: Path, split: str) -> Evaluation:
         spelling += vocabulary.spelling.cost(word for word in unknown if word != UNKNOWN_WORD)
         characters += pc.sum(pc.utf8_length(batch)).as_py() + len(batch)
     texts = Texts(np.concatenate(ids), vocabulary.rules.stream)
-    total = score(model.network, texts, exact_windows(texts, BATCH_TOKENS, SEQ_LEN))
-    return Evaluation(
+    total = scorer(texts)
+    figures = Figures(
         perplexity=total.perplexity,
         accuracy=total.correct / total.targets,
         bits_per_char=(total.loss + spelling) / math.log(2) / characters,
@@ -67,9 +58,33 @@ def evaluate(model: TrainedModel, normalized: Path, split: str) -> Evaluation:
         targets=total.targets,
         characters=characters,
     )
+    return Evaluation(figures, total.losses)
 
 
-def headline_metrics(valid: Evaluation, test: Evaluation) -> dict[str, float]:
+def evaluate_and_save(
+    scorer: Scorer, vocabulary: Vocabulary, normalized: Path, outputs: Outputs
+) -> str:
+    """Write both held-out splits' figures, and describe them in a line."""
+    found = {split: evaluate(scorer, vocabulary, normalized, split) for split in HELD_OUT}
+    with atomic(outputs.evaluation) as scratch:
+        scratch.mkdir()
+        for split, evaluation in found.items():
+            (scratch / f"{split}.json").write_text(evaluation.figures.model_dump_json(indent=2))
+            np.save(scratch / f"{split}.npy", evaluation.losses.astype(np.float32))
+    valid, test = (found[split].figures for split in HELD_OUT)
+    write_json(outputs.metrics, headline_metrics(valid, test))
+    return (
+        f"perplexity {valid.perplexity:.1f} on {valid.targets:,} validation targets, "
+        f"{test.perplexity:.1f} on {test.targets:,} test targets"
+    )
+
+
+def read_evaluation(outputs: Outputs, split: str) -> Evaluation:
+    figures = Figures.model_validate_json((outputs.evaluation / f"{split}.json").read_bytes())
+    return Evaluation(figures, np.load(outputs.evaluation / f"{split}.npy"))
+
+
+def headline_metrics(valid: Figures, test: Figures) -> dict[str, float]:
     """Few enough, and short enough, for `dvc metrics show` to fit a terminal."""
     return {
         "valid_perplexity": round(valid.perplexity, 3),
@@ -78,33 +93,3 @@ def headline_metrics(valid: Evaluation, test: Evaluation) -> dict[str, float]:
         "test_bits_per_char": round(test.bits_per_char, 5),
         "test_unknown_rate": round(test.unknown_rate, 5),
     }
-
-
-@torch.no_grad()
-def score(network: LanguageModel, texts: Texts, windows: Iterable[Window]) -> Score:
-    network.eval()
-    loss, correct, count, state = 0.0, 0, 0, None
-    for window in windows:
-        batch = texts.read(window)
-        features, state = network(batch, None if window.fresh else state)
-        its_loss, its_correct = _judge(network, features, network.tensor(batch.targets))
-        loss, correct, count = loss + its_loss, correct + its_correct, count + window.size
-    return Score(loss, correct, count)
-
-
-def _judge(network: LanguageModel, features: Tensor, targets: Tensor) -> tuple[float, int]:
-    """The targets' total loss, and how many of them were the likeliest word."""
-    weight, bias = network.output_layer()
-    rows = rows_per_chunk(weight)
-    # One buffer for every chunk: fresh pages cost as much as the softmax itself.
-    buffer = features.new_empty(min(rows, len(targets)), len(weight))
-    losses, correct = [], 0
-    for inputs, wanted in zip(features.split(rows), targets.split(rows), strict=True):
-        logits = torch.mm(inputs, weight.T, out=buffer[: len(inputs)]).add_(bias)
-        log_probabilities = torch.log_softmax(logits, 1, out=logits)
-        losses.append(-log_probabilities.gather(1, wanted[:, None])[:, 0])
-        # Guessing "some unknown word" is not guessing the word.
-        on_top = (-losses[-1] == log_probabilities.amax(1)) & (wanted != UNKNOWN)
-        # argmax is slow, so it only settles ties among those.
-        correct += int((log_probabilities[on_top].argmax(1) == wanted[on_top]).sum())
-    return float(torch.cat(losses).cpu().double().sum()), correct

@@ -14,10 +14,10 @@ from typing import Any, get_args
 import numpy as np
 import torch
 
-from nextword.evaluation import score
 from nextword.model.devices import choose_device, mixed_precision, training_dtype
 from nextword.model.folder import TrainedModel, save_model
 from nextword.model.network import Architecture, LanguageModel
+from nextword.model.predictor import Predictor
 from nextword.project.errors import NextwordError, one_line_errors
 from nextword.project.params import Cell, Run
 from nextword.synthetic import markov_store
@@ -55,7 +55,7 @@ def made_up_store() -> Store:
 
 
 def perplexity(network: LanguageModel, store: Store) -> float:
-    return score(network, store.valid, exact_windows(store.valid, 2048, 64)).perplexity
+    return Predictor(network).score(store.valid).perplexity
 
 
 def check(device: torch.device, runs: list[Run], store: Store) -> Iterator[Finding]:

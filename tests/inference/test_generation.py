@@ -1,34 +1,107 @@
+import itertools
 from collections import Counter
 
 import pytest
 import torch
 
-from nextword.inference.generation import continue_prompt
+from nextword import Decoding, Model, NextwordError
+from nextword.inference.prompting import continue_prompt
 from nextword.model.folder import TrainedModel
 from nextword.project.params import GenerateParams
 
-from support import fit, make_store, random_network, small_run
+from support import CELLS, fit, make_store, random_model, random_network, small_run
+
+
+def texts(model, prompt="", seed=0, **decoding):
+    return [each.text for each in model.generate(prompt, Decoding(**decoding), seed).continuations]
+
+
+@pytest.fixture
+def unigram(tmp_path):
+    """Writes a, b, c and d in the ratio 4:3:2:1, though it likes the special tokens better."""
+    vocabulary = make_store(tmp_path, ["a b c d"], ["a"], ["a"]).vocabulary
+    network = random_network(words=8)
+    with torch.no_grad():
+        network.embedding.zero_()
+        network.output_bias.copy_(torch.tensor([9, 9, 1e-9, 9, 4, 3, 2, 1]).log())
+    return Model(TrainedModel(network, vocabulary))
 
 
 @pytest.mark.parametrize("stream", [False, True])
-def test_greedy_finishes_a_learnt_text_through_the_models_own_rules(tmp_path, stream):
-    texts = ["one two three four", "five two six"] * 100
-    model, _ = fit(make_store(tmp_path, texts, texts, texts, stream=stream), small_run(epochs=4))
-    assert continue_prompt(model, "One, TWO", GenerateParams(), 0).greedy == "one two three four"
-    assert continue_prompt(model, "five", GenerateParams(), 0).greedy == "five two six"
-    assert continue_prompt(model, "one", GenerateParams(max_words=2), 0).greedy == "one two three …"
-    assert continue_prompt(model, "zebra two", GenerateParams(), 0).unknown_words == ["zebra"]
-
-
-def test_sampling_is_seeded_follows_the_tempered_softmax_and_writes_no_special_token(tmp_path):
-    vocabulary = make_store(tmp_path, ["a b"], ["a"], ["a"]).vocabulary
-    network = random_network(words=6)
-    with torch.no_grad():
-        network.embedding.zero_()
-        network.output_bias.copy_(torch.tensor([9, 9, 9, 9, 2, 1]).log())
-    params = GenerateParams(samples=1000, max_words=1, temperature=0.5)
-    first, again, other = (
-        continue_prompt(TrainedModel(network, vocabulary), "", params, seed) for seed in (0, 0, 1)
+def test_a_learnt_text_is_finished_through_the_models_own_rules(tmp_path, stream):
+    lines = ["one two three four", "five two six"] * 100
+    model = Model(
+        fit(make_store(tmp_path, lines, lines, lines, stream=stream), small_run(epochs=4))[0]
     )
+    assert texts(model, "One, TWO", temperature=0) == ["one two three four"]
+    assert texts(model, "five", samples=5, top_p=0.5) == ["five two six"] * 5
+    found = continue_prompt(model, "one", GenerateParams(max_words=2, beams=3, samples=1), 0)
+    assert found.labelled == dict.fromkeys(["greedy", "beam", "sample 1"], "one two three …")
+    assert model.generate("zebra two zebra").unknown_words == ["zebra"]
+
+
+@pytest.mark.parametrize(
+    ("decoding", "weights"),
+    [
+        ({}, [4, 3, 2, 1]),
+        ({"temperature": 0.5}, [16, 9, 4, 1]),
+        ({"temperature": 1e-300}, [1]),
+        ({"top_k": 2}, [4, 3]),
+        ({"top_k": 99}, [4, 3, 2, 1]),
+        ({"top_p": 0.75}, [4, 3, 2]),
+        ({"top_p": 1e-300}, [1]),
+        ({"top_k": 3, "top_p": 0.75}, [4, 3]),
+    ],
+)
+def test_samples_follow_the_distribution_asked_for(unigram, decoding, weights):
+    found = Counter(texts(unigram, samples=10_000, max_words=1, **{"temperature": 1} | decoding))
+    expected = {word: 10_000 * w / sum(weights) for word, w in zip("abcd", weights, strict=False)}
+    assert found == pytest.approx(expected, abs=200)
+
+
+def test_a_seed_repeats_and_no_seed_does_not(unigram):
+    first, again, other, free, also_free = (texts(unigram, seed=s) for s in (0, 0, 1, None, None))
     assert first == again != other
-    assert Counter(first.sampled) == pytest.approx({"a …": 800, "b …": 200}, abs=40)
+    assert free != also_free
+
+
+def test_unk_is_written_only_on_request(unigram):
+    assert texts(unigram, temperature=0, max_words=2) == ["a a"]
+    assert texts(unigram, temperature=0, max_words=2, allow_unknown=True) == ["<unk> <unk>"]
+
+
+@pytest.mark.parametrize("size", [1, 2, 3])
+@pytest.mark.parametrize("way", [{"samples": 20}, {"temperature": 0}, {"beams": 4, "samples": 4}])
+def test_no_run_of_words_is_repeated(unigram, size, way):
+    for words in map(str.split, texts(unigram, "a b", no_repeat=size, **way)):
+        runs = list(zip(*(words[start:] for start in range(size)), strict=False))
+        assert len(set(runs)) == len(runs) >= 2
+
+
+@pytest.mark.parametrize("cell", CELLS)
+def test_a_wide_beam_finds_what_trying_everything_does(tmp_path, cell):
+    model = random_model(tmp_path, cell, "a b c")
+
+    def per_word(words):
+        surprisals = model.score(" ".join(["a", *words])).surprisals[1:4]
+        return sum(surprisals) / len(surprisals)
+
+    every = (words for size in range(4) for words in itertools.product("abc", repeat=size))
+    best = [" ".join(["a", *words]) for words in sorted(every, key=per_word)[:5]]
+    assert texts(model, "a", beams=100, samples=5, max_words=3) == best
+
+
+def test_rows_that_end_early_leave_the_others_on_course(tmp_path):
+    model = random_model(tmp_path)
+    for each in model.generate("a", Decoding(samples=50, top_k=3, max_words=8), 0).continuations:
+        context = model.start("a")
+        for word in [*each.words, *["<end>"] * each.ended]:
+            assert word in [found.word for found in context.predict(3)]
+            context.advance(word)
+
+
+def test_impossible_requests_are_refused(unigram):
+    with pytest.raises(NextwordError, match="2 beams cannot give 3 samples"):
+        texts(unigram, beams=2, samples=3)
+    with pytest.raises(NextwordError, match="samples times max_words is over"):
+        texts(unigram, samples=100_000, max_words=100_000)

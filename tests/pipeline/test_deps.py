@@ -7,6 +7,7 @@ from ruamel.yaml import YAML
 
 from support import ROOT
 
+PACKAGE = ROOT / "src/nextword"
 STAGES = {
     name: stage.get("do", stage)
     for name, stage in YAML(typ="safe").load(ROOT / "dvc.yaml")["stages"].items()
@@ -16,7 +17,7 @@ STAGES = {
 def imports(path, found=None):
     """Files of the package, and names of outside libraries, that `path` can reach."""
     found = set() if found is None else found
-    for node in ast.walk(ast.parse(path.read_text())):
+    for node in running_nodes(ast.parse(path.read_text())):
         names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
         if isinstance(node, ast.ImportFrom):
             assert node.level == 0, "a relative import would escape this test"
@@ -33,8 +34,17 @@ def imports(path, found=None):
     return found
 
 
+def running_nodes(node):
+    yield node
+    only_typed = isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"
+    for child in node.orelse if only_typed else ast.iter_child_nodes(node):
+        yield from running_nodes(child)
+
+
 def has_code(file):
-    return any(not isinstance(node, ast.Expr) for node in ast.parse(file.read_text()).body)
+    """The package's own __init__.py only forwards names, and no stage uses those."""
+    body = ast.parse(file.read_text()).body
+    return file != PACKAGE / "__init__.py" and any(not isinstance(n, ast.Expr) for n in body)
 
 
 @pytest.mark.parametrize("name", STAGES)
@@ -58,6 +68,9 @@ def test_a_stage_lists_all_the_code_it_imports_and_no_other(name):
         ("stages/evaluate.py", {"dvc", "mlflow"}),
         ("stages/generate.py", {"dvc", "mlflow"}),
         ("stages/report.py", {"torch", "mlflow"}),
+        ("stages/ngram.py", {"torch", "dvc", "mlflow"}),
+        ("stages/analyze.py", {"dvc", "mlflow"}),
+        ("src/nextword/inference/api.py", {"dvc", "mlflow", "pandas", "matplotlib"}),
         ("stages/track.py", {"torch"}),
         ("src/nextword/gpu_check.py", {"dvc", "mlflow"}),
     ],

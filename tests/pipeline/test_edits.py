@@ -3,8 +3,6 @@
 import json
 import shutil
 import socket
-import sqlite3
-from contextlib import closing
 
 import pytest
 
@@ -49,7 +47,7 @@ def test_a_mistake_stops_dvc_before_any_work(project, key, value, message):
 def test_a_server_that_never_answers_is_given_up_on(project):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         uri = f"http://127.0.0.1:{silent.getsockname()[1]}"
-        script = "import nextword.reporting.tracking as t, runpy; t.CONTACT_SECONDS = 1; "
+        script = "import nextword.reporting.connection as t, runpy; t.CONTACT_SECONDS = 1; "
         script += "runpy.run_path('stages/track.py', run_name='__main__')"
         output = project.run("python", "-c", script, ok=False, MLFLOW_TRACKING_URI=uri)
     assert "no answer in 1 s. The models and metrics are saved" in output
@@ -78,9 +76,15 @@ def test_an_experiment_on_seq_len_does_not_rebuild_the_vocabulary(project):
 def test_a_copied_project_keeps_its_mlflow_artifacts_to_itself(project):
     copy = Project(shutil.copytree(project.root, project.root.with_name("copy")))
     copy.run("python", "-c", "from nextword.reporting.receipt import *; follow_move()")
-    with closing(sqlite3.connect(copy.root / "mlflow.db")) as database:
-        folders = [uri for (uri,) in database.execute("select artifact_uri from runs")]
+    folders = [uri for (uri,) in copy.query("select artifact_uri from runs")]
     assert {uri.startswith((copy.root / "mlartifacts").as_uri()) for uri in folders} == {True}
+
+
+def test_the_baselines_and_the_analysis_settings_retrain_nothing(project):
+    project.set("ngram.max_tokens", 1000)
+    project.set("analysis.targets", 50)
+    assert project.repro("report") == {"ngram", "analyze@rnn", "report"}
+    assert "It counted only 1,000 of the" in (project.root / "data/report/report.html").read_text()
 
 
 def test_an_edit_to_the_corpus_is_noticed(project):

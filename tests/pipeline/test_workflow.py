@@ -3,30 +3,29 @@
 import json
 import re
 import shutil
-import socket
-import sqlite3
 import urllib.request
-from contextlib import closing
+from itertools import pairwise
 
 import pytest
 
-from sandbox import Project, free_port, killed_afterwards, wait_until
+from sandbox import Project, accepts, free_port, killed_afterwards, wait_until
 from support import CELLS
 
-EVERY_MODEL = {f"{stage}@{name}" for stage in ("train", "evaluate", "generate") for name in CELLS}
+PER_MODEL = ("train", "evaluate", "generate", "analyze")
+COMPARED = ("ngram", *CELLS)
 
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     project = Project.create(tmp_path_factory.mktemp("work") / "my project")
     ran = set(re.findall(r"Running stage '(.+)'", project.run(*project.make("repro"))))
-    assert ran == {"check", "example", "normalize", "vocab", "report", "track"} | EVERY_MODEL
+    shared = {"check", "example", "normalize", "vocab", "ngram", "report", "track"}
+    assert ran == shared | {f"{stage}@{name}" for stage in PER_MODEL for name in CELLS}
     return project
 
 
 def runs(project):
-    with closing(sqlite3.connect(project.root / "mlflow.db")) as database:
-        return sorted(name for (name,) in database.execute("select name from runs"))
+    return sorted(name for (name,) in project.query("select name from runs"))
 
 
 def diff(project, *revisions):
@@ -44,7 +43,7 @@ def test_metrics_show_is_the_table(project):
     assert max(map(len, lines)) <= 120
     rows = [dict(zip(lines[0].split(), line.split(), strict=True)) for line in lines[1:] if line]
     assert {row["Path"]: float(row["valid_perplexity"]) for row in rows} == {
-        f"metrics/{name}.json": project.metrics(name)["valid_perplexity"] for name in CELLS
+        f"metrics/{name}.json": project.metrics(name)["valid_perplexity"] for name in COMPARED
     }
 
 
@@ -52,8 +51,8 @@ def test_models_are_compared_by_name(project):
     assert_diff_is_current(project, "rnn", "gru")
     assert_diff_is_current(project, "gru", "lstm")
     output = project.run(*project.make("compare"))
-    assert "rnn -> gru" in output
-    assert all(str(project.metrics(name)["test_perplexity"]) in output for name in CELLS)
+    assert re.findall(r"(\w+) -> (\w+)", output) == list(pairwise(COMPARED))
+    assert all(str(project.metrics(name)["test_perplexity"]) in output for name in COMPARED)
 
 
 def test_the_curves_are_one_chart_with_a_colour_a_model(project):
@@ -72,7 +71,7 @@ def test_git_add_stages_none_of_the_users_text(project):
     project.run("git", "grep", "-q", "zesty", ok=False)
 
 
-def test_make_ui_serves_three_whole_runs(project):
+def test_make_ui_serves_whole_runs(project):
     port = free_port()
 
     def get(path, body=None):
@@ -85,7 +84,7 @@ def test_make_ui_serves_three_whole_runs(project):
         next(line for line in server.stdout if "startup complete" in line)
         wait_until(lambda: accepts(port))
         found = json.loads(get("api/2.0/mlflow/runs/search", {"experiment_ids": ["1"]}))["runs"]
-        assert sorted(run["info"]["run_name"] for run in found) == sorted(CELLS)
+        assert sorted(run["info"]["run_name"] for run in found) == sorted(COMPARED)
         name, run_id = found[0]["info"]["run_name"], found[0]["info"]["run_id"]
         data = {
             kind: {i["key"]: i["value"] for i in items} for kind, items in found[0]["data"].items()
@@ -99,14 +98,10 @@ def test_make_ui_serves_three_whole_runs(project):
         )
         assert len(json.loads(get(f"api/2.0/mlflow/{curve}"))["metrics"]) > 20
         assert "the old" in get(f"get-artifact?path=samples.txt&run_uuid={run_id}")
+        assert "<h1>" in get(f"get-artifact?path=report.html&run_uuid={run_id}")
         uri = f"http://127.0.0.1:{port}"
         output = project.stage("track", MLFLOW_TRACKING_URI=uri)
-        assert output.count("already in MLflow") == 3
-
-
-def accepts(port):
-    with socket.socket() as client:
-        return client.connect_ex(("127.0.0.1", port)) == 0
+        assert output.count("already in MLflow") == 4
 
 
 def test_a_forced_rerun_keeps_the_users_file_and_repeats_every_byte(project):
@@ -119,7 +114,7 @@ def test_a_forced_rerun_keeps_the_users_file_and_repeats_every_byte(project):
 def test_a_prompt_reruns_no_training_and_adds_no_run(project):
     project.set("generate.prompts", ["a sleepy heron"])
     assert project.repro() == {"report", *(f"generate@{name}" for name in CELLS)}
-    assert runs(project) == sorted(CELLS)
+    assert runs(project) == sorted(COMPARED)
     logged = list((project.root / "mlartifacts").rglob("samples.txt"))
     assert ["a sleepy heron" in path.read_text() for path in logged] == [True] * 3
     assert project.repro() == set()
@@ -133,7 +128,7 @@ def test_a_dead_server_fails_tracking_alone_and_a_deleted_store_is_rebuilt(proje
     (project.root / "mlflow.db").unlink()
     shutil.rmtree(project.root / "mlartifacts")
     assert project.repro() == set()
-    assert runs(project) == sorted(CELLS)
+    assert runs(project) == sorted(COMPARED)
 
 
 def test_one_models_units_and_a_fourth_entry_rerun_those_alone(project):
@@ -141,15 +136,13 @@ def test_one_models_units_and_a_fourth_entry_rerun_those_alone(project):
     before = project.metrics("gru")["test_perplexity"]
     project.set("models.gru.units", 20)
     project.set("models.deep", {"cell": "lstm", "layers": 2})
-    stages = {
-        f"{stage}@{name}" for stage in ("train", "evaluate", "generate") for name in ("gru", "deep")
-    }
+    stages = {f"{stage}@{name}" for stage in PER_MODEL for name in ("gru", "deep")}
     assert project.repro() == {"report", *stages}
     changes = diff(project)
     assert set(changes) == {"metrics/gru.json", "metrics/deep.json"}
     assert changes["metrics/gru.json"]["test_perplexity"]["old"] == before
     assert_diff_is_current(project, "gru", "deep")
-    assert runs(project) == ["deep", "gru", "gru", "lstm", "rnn"]
+    assert runs(project) == ["deep", "gru", "gru", "lstm", "ngram", "rnn"]
     assert "| deep " in (project.root / "metrics/comparison.md").read_text()
 
 

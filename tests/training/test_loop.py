@@ -16,7 +16,7 @@ from nextword.training.loop import train
 from nextword.training.progress import Display
 from nextword.training.team import Team
 
-from support import CELLS, CPU, fit, make_store, small_run
+from support import CELLS, CONNECTIONS, CPU, fit, make_store, small_run
 
 
 @pytest.fixture(scope="module")
@@ -79,6 +79,20 @@ def test_a_loss_that_blows_up_names_the_step_and_the_cure(store, rate):
         fit(store, small_run(learning_rate=rate))
 
 
+@pytest.mark.parametrize(("clip", "share"), [(1e-6, 1), (1e6, 0)])
+def test_the_curve_has_the_gradients_norm_from_before_clipping(store, clip, share):
+    _, history = fit(store, small_run(epochs=1, clip=clip))
+    assert {point.clipped for point in history.curve} == {share}
+    assert all(0.01 < point.gradient_norm < 100 for point in history.curve)
+
+
+@pytest.mark.parametrize("connection", CONNECTIONS)
+def test_stacked_layers_learn_however_they_are_joined(connection):
+    store, best_possible = markov_store(words=30, texts=1500, seed=1)
+    run = small_run(cell="rnn", layers=3, units=24, connection=connection, epochs=1)
+    assert perplexity(fit(store, run)[0].network, store) < 1.25 * best_possible
+
+
 def test_a_model_too_large_for_memory_is_refused(store):
     with pytest.raises(NextwordError, match=r"needs about .* GB.*lower model.units"):
         fit(store, small_run(units=10**6))
@@ -88,7 +102,8 @@ def test_a_time_budget_ends_the_run_with_the_rate_near_zero(store, monkeypatch):
     shares = []
     monkeypatch.setattr("nextword.training.monitor.monotonic", itertools.count().__next__)
     monkeypatch.setattr(
-        "nextword.training.loop.Optimizer.step", lambda self, loss, share: shares.append(share)
+        "nextword.training.loop.Optimizer.step",
+        lambda self, loss, share: shares.append(share) or torch.ones(()),
     )
     _, history = fit(store, small_run(epochs=1000, max_minutes=2))
     assert 120 <= history.seconds <= 122

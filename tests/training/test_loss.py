@@ -81,9 +81,11 @@ def test_steps_are_torchs_adamw_with_clipping():
     groups[0] |= {"lr": run.learning_rate, "weight_decay": 0.15}  # the embedding
     adamw = torch.optim.AdamW(groups, run.learning_rate / 2, BETAS)
     for scale in (1, 0.001, 10):
-        optimizer.step(scale * NextWordLoss(ours, None)(BATCH, None, None)[0], rate_share=0.5)
+        norm = optimizer.step(
+            scale * NextWordLoss(ours, None)(BATCH, None, None)[0], rate_share=0.5
+        )
         (scale * plain_loss(plain)).backward()
-        torch.nn.utils.clip_grad_norm_(plain.parameters(), 0.5)
+        torch.testing.assert_close(norm, torch.nn.utils.clip_grad_norm_(plain.parameters(), 0.5))
         adamw.step()
         adamw.zero_grad()
     torch.testing.assert_close(ours.state_dict(), plain.state_dict())

@@ -5,6 +5,7 @@ from pathlib import Path
 from nextword.project.errors import NextwordError, listing
 from nextword.project.files import digest, is_hidden
 from nextword.project.layout import (
+    CODE,
     EXAMPLE,
     METRICS,
     NORMALIZED,
@@ -15,9 +16,12 @@ from nextword.project.layout import (
 )
 
 
-def locate(path: str) -> Path:
-    """The corpus that `corpus.path` names. A temporary copy of the project lacks ignored files."""
-    if Path(path) == EXAMPLE:
+def locate(path: str, project: Path | None = None) -> Path:
+    """The corpus that `corpus.path` names. A temporary copy of the project lacks ignored files.
+
+    `project` is for one that does not exist yet; the path is then from the current folder.
+    """
+    if Path(path) == EXAMPLE and not project:
         return EXAMPLE
     located = real_root() / Path(path).expanduser()
     if not located.exists():
@@ -25,8 +29,8 @@ def locate(path: str) -> Path:
         found = listing(sorted(item.name for item in nearest.iterdir() if not is_hidden(item.name)))
         raise NextwordError(f"corpus.path: {path} does not exist; in {nearest} there is: {found}")
     per_model = [output.parent for output in vars(outputs_of("any")).values()]
-    for output in (EXAMPLE, NORMALIZED, TOKENS, REPORT, METRICS, *per_model):
-        ours, theirs = real_root() / output, located.resolve()
+    for output in (CODE, EXAMPLE, NORMALIZED, TOKENS, REPORT, METRICS, *per_model):
+        ours, theirs = (project or real_root()).resolve() / output, located.resolve()
         if theirs.is_relative_to(ours) or ours.is_relative_to(theirs):
             raise NextwordError(
                 f"corpus.path: {path} overlaps {output}, which the pipeline deletes and rewrites; "

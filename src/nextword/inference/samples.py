@@ -11,17 +11,11 @@ from nextword.project.files import atomic
 class Sample(BaseModel):
     prompt: str
     unknown_words: list[str]
-    greedy: str
-    sampled: list[str]
+    labelled: dict[str, str]  # each continuation, by how it was chosen
 
     @property
     def title(self) -> str:
         return f'"{" ".join(self.prompt.split())}"' if self.prompt else "No prompt"
-
-    @property
-    def labelled(self) -> dict[str, str]:
-        numbered = {f"sample {number}": text for number, text in enumerate(self.sampled, 1)}
-        return {"greedy": self.greedy, **numbered}
 
 
 def write_samples(folder: Path, samples: list[Sample]) -> None:

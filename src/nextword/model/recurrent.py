@@ -1,12 +1,20 @@
 """The recurrent stack: vectors in, vectors out, and a state carried between calls."""
 
+from collections.abc import Callable
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
 from nextword.model.cpu_cells import GRU, RNN
-from nextword.project.params import Cell
+from nextword.project.params import Cell, Connection
 
-CELLS: dict[Cell, type[nn.RNN | nn.GRU | nn.LSTM]] = {"rnn": RNN, "gru": GRU, "lstm": nn.LSTM}
+# Each cell's layer, and torch's function for one step of it, which costs far less to call.
+CELLS: dict[Cell, tuple[type[nn.RNN | nn.GRU | nn.LSTM], Callable[..., Any]]] = {
+    "rnn": (RNN, torch.rnn_tanh_cell),
+    "gru": (GRU, torch.gru_cell),
+    "lstm": (nn.LSTM, torch.lstm_cell),
+}
 
 # (layers, parts, rows, units): the hidden state and, for an LSTM, the cell state too.
 State = Tensor
@@ -21,32 +29,74 @@ class LockedDropout(nn.Dropout):
         return input * super().forward(torch.ones_like(input[:1]))
 
 
+def layer_widths(inputs: int, units: int, layers: int, connection: Connection) -> list[int]:
+    """The width of what each layer reads, and last of what the stack gives."""
+    if connection == "dense":
+        return [inputs + units * below for below in range(layers)] + [units * layers]
+    return [inputs] + [units] * layers
+
+
 class RecurrentStack(nn.Module):
-    def __init__(self, cell: Cell, inputs: int, units: int, layers: int, dropout: float) -> None:
+    def __init__(
+        self,
+        cell: Cell,
+        inputs: int,
+        units: int,
+        layers: int,
+        dropout: float,
+        connection: Connection = "plain",
+    ) -> None:
         super().__init__()
-        self.units = units
+        self.units, self.connection = units, connection
         self.parts = 2 if cell == "lstm" else 1
         self.dropout = LockedDropout(dropout)
-        widths = [inputs] + [units] * (layers - 1)
-        self.layers = nn.ModuleList(CELLS[cell](width, units) for width in widths)
+        layer_type, self.one_step = CELLS[cell]
+        *widths, self.width = layer_widths(inputs, units, layers, connection)
+        self.layers = nn.ModuleList(layer_type(width, units) for width in widths)
+        gates = layers - 1 if connection == "highway" else 0
+        self.gates = nn.ModuleList(nn.Linear(units, units) for _ in range(gates))
         if cell == "lstm":
             for layer in self.layers:
                 _open_forget_gate(layer)
 
     def forward(self, vectors: Tensor, state: State | None) -> tuple[Tensor, State]:
-        """(steps, rows, inputs) to (steps, rows, units). No state means a state of zeros."""
+        """(steps, rows, inputs) to (steps, rows, width). No state means a state of zeros."""
         if state is None:
-            state = vectors.new_zeros(len(self.layers), self.parts, vectors.shape[1], self.units)
-        new_state = []
-        for layer, before in zip(self.layers, state, strict=True):
-            vectors = self.dropout(vectors) if new_state else vectors  # only between layers
-            if self.parts == 2:
-                vectors, after = layer(vectors, before.split(1))
-                new_state.append(torch.cat([part.float() for part in after]))
-            else:
-                vectors, after = layer(vectors, before)
-                new_state.append(after.float())
-        return vectors, torch.stack(new_state)
+            state = self.zero_state(vectors)
+        outputs, new_state = vectors, []
+        for depth, layer in enumerate(self.layers):
+            inputs = self.dropout(outputs) if depth else vectors
+            if depth and self.connection == "dense":
+                inputs = torch.cat([vectors.to(inputs.dtype), inputs], dim=-1)
+            own, after = self._run(layer, inputs, state[depth])
+            outputs = self._join(outputs, own, depth) if depth else own
+            new_state.append(after.float())
+        return outputs, torch.stack(new_state)
+
+    def zero_state(self, like: Tensor) -> State:
+        return like.new_zeros(len(self.layers), self.parts, like.shape[1], self.units)
+
+    def _join(self, below: Tensor, own: Tensor, depth: int) -> Tensor:
+        match self.connection:
+            case "plain":
+                return own
+            case "residual":
+                return below + own
+            case "highway":
+                return below + torch.sigmoid(self.gates[depth - 1](below)) * (own - below)
+            case "dense":
+                return torch.cat([below, own], dim=-1)
+
+    def _run(self, layer: Any, inputs: Tensor, before: Tensor) -> tuple[Tensor, Tensor]:
+        """One layer, with its state as (parts, rows, units)."""
+        paired = self.parts == 2
+        if inputs.shape[0] == 1 and not self.training:
+            hidden = before.unbind() if paired else before[0]
+            after = self.one_step(inputs[0], hidden, *layer.all_weights[0])
+            after = torch.stack(after) if paired else after[None]
+            return after[:1], after
+        outputs, after = layer(inputs, before.split(1) if paired else before)
+        return outputs, torch.cat([part.float() for part in after]) if paired else after
 
 
 @torch.no_grad()

@@ -29,6 +29,8 @@ class Format:
     @contextmanager
     def open(self, folder: Path) -> Iterator[dict[str, Any]]:
         """Yield the folder's label. Failing to read the folder in the block is a user's error."""
+        if not folder.is_dir():
+            raise NextwordError(f"there is no {self.name} at {folder}: it should be a folder")
         try:
             config = json.loads((folder / "config.json").read_bytes())
             if not isinstance(config, dict) or config.get("format") != f"nextword {self.name}":

@@ -4,16 +4,20 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+PACKAGE = Path(__file__).parent.parent
 PARAMS = Path("params.yaml")
 PRESETS = Path("presets")
 CORPUS_DIGEST = Path("data/corpus.sha256")
+CODE = Path("data/code")  # only in a project that `nextword init` made
 EXAMPLE = Path("data/example")
 NORMALIZED = Path("data/normalized")
 TOKENS = Path("data/tokens")
 REPORT = Path("data/report")
+REPORT_PAGE = REPORT / "report.html"
 METRICS = Path("metrics")
 STATE = Path(".nextword")  # unknown to DVC, which deletes a stage's outputs before running it
 CHECKPOINTS = STATE / "checkpoints"
+NGRAM = "ngram"  # the baseline's name, beside those of `models`
 
 
 @dataclass(frozen=True)
@@ -25,15 +29,17 @@ class Outputs:
     evaluation: Path
     metrics: Path
     samples: Path
+    analysis: Path
 
 
 def outputs_of(name: str) -> Outputs:
     return Outputs(
         model=Path("data/models", name),
         training=Path("data/training", f"{name}.json"),
-        evaluation=Path("data/evaluation", f"{name}.json"),
+        evaluation=Path("data/evaluation", name),
         metrics=METRICS / f"{name}.json",
         samples=Path("data/samples", name),
+        analysis=Path("data/analysis", f"{name}.json"),
     )
 
 

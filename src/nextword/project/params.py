@@ -5,7 +5,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from nextword.project.layout import NGRAM
+
 Cell = Literal["rnn", "gru", "lstm"]
+Connection = Literal["plain", "residual", "highway", "dense"]
 Device = Literal["auto", "cpu", "cuda"]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
@@ -70,6 +73,7 @@ class ModelParams(Section):
     embedding: int = setting(96, "width of a word's vector", ge=2, le=10**6)
     units: int = setting(128, "width of each recurrent layer", ge=2, le=10**6)
     layers: int = setting(1, "recurrent layers", ge=1, le=64)
+    connection: Connection = setting("plain", "between layers: plain, residual, highway or dense")
     tied: bool = setting(True, "the output layer shares the embedding's weights")
     dropout: float = setting(0.03, "raise it when training for more epochs", ge=0, lt=1)
 
@@ -91,13 +95,48 @@ class TrainParams(Section):
     processes: int = setting(1, "GPUs (or CPU processes) that share each step", ge=1)
 
 
-class GenerateParams(Section):
+class Decoding(Section):
+    """How a model chooses the words that it writes."""
+
+    samples: int = setting(1, "continuations to write", ge=1, le=100_000)
+    max_words: int = setting(40, "longest continuation", ge=1, le=100_000)
+    temperature: float = setting(0.8, "lower is safer, higher is wilder; 0 is greedy", ge=0, le=100)
+    top_k: int = setting(0, "sample from only this many likeliest words; 0 is all", ge=0)
+    top_p: float = setting(1.0, "sample from the likeliest words that add up to this", gt=0, le=1)
+    beams: int = setting(0, "the width of a beam search; 0 is none", ge=0, le=1000)
+    no_repeat: int = setting(0, "never repeat a run of this many words; 0 is off", ge=0)
+    allow_unknown: bool = setting(False, "let the model write <unk>")
+
+
+class GenerateParams(Decoding):
     prompts: list[str] = setting(
         ["the united states", "we must", "i recommend that"], "openings to continue"
     )
     samples: int = setting(2, "sampled continuations of each, beside the greedy one", ge=0, le=1000)
-    max_words: int = setting(40, "longest continuation", ge=1, le=100_000)
-    temperature: float = setting(0.8, "lower is safer, higher is wilder", gt=0)
+
+
+class Cache(Section):
+    """A recent word's vote is exp(sharpness × (similarity − 1) + bias) / distance^decay."""
+
+    words: int = Field(default=2000, ge=1, le=10_000)
+    sharpness: float = 9.0
+    bias: float = -0.5
+    decay: float = 0.3
+
+    @property
+    def settings(self) -> tuple[float, float, float]:
+        return self.sharpness, self.bias, self.decay
+
+
+class NgramParams(Section):
+    order: int = setting(5, "of the Kneser-Ney baseline", ge=1, le=10)
+    max_tokens: int = setting(8_000_000, "a larger corpus is sampled, to bound memory", ge=1000)
+
+
+class AnalysisParams(Section):
+    targets: int = setting(1000, "validation words on which memory is measured", ge=1, le=100_000)
+    continuations: int = setting(200, "validation texts continued, for BLEU", ge=1, le=10_000)
+    cache_words: int = setting(2000, "recent words in a stream's neural cache", ge=1, le=10_000)
 
 
 class Run(ModelParams, TrainParams):
@@ -115,6 +154,8 @@ class Params(Section):
     model: ModelParams = ModelParams()
     train: TrainParams = TrainParams()
     generate: GenerateParams = GenerateParams()
+    ngram: NgramParams = NgramParams()
+    analysis: AnalysisParams = AnalysisParams()
     models: dict[Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")], Run] = setting(
         {
             "rnn": Run(cell="rnn", learning_rate=0.004),
@@ -124,6 +165,17 @@ class Params(Section):
         "an entry may override the seed and any value of model or train",
         min_length=1,
     )
+
+    @field_validator("models")
+    @classmethod
+    def _not_the_baselines_name(cls, models: dict[str, Run]) -> dict[str, Run]:
+        if NGRAM in map(str.lower, models):
+            raise ValueError(f"no entry may be called {NGRAM}, which is the baseline's name")
+        return models
+
+    @property
+    def compared(self) -> list[str]:
+        return [NGRAM, *self.models]
 
     def run(self, name: str) -> Run:
         """The shared settings, overridden by those that the entry gives itself."""

@@ -53,5 +53,9 @@ def _explain(problem: ErrorDetails) -> str:
         return f"models.{location[1]} must be a name of letters, then also digits, _ and -"
     if problem["type"] in ("model_type", "dict_type"):
         return f"{key} should hold settings as `name: value`, not {problem['input']!r:.60}"
+    return not_allowed(key, problem)
+
+
+def not_allowed(key: str, problem: ErrorDetails) -> str:
     allowed = problem["msg"].removeprefix("Input ").removeprefix("Value error, ")
     return f"{key} is {problem['input']!r:.60}, but {allowed[0].lower()}{allowed[1:]}"

@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from nextword.project.files import digest, write_text
-from nextword.project.layout import METRICS, REPORT, STATE, outputs_of, real_root
+from nextword.project.layout import METRICS, NGRAM, REPORT_PAGE, STATE, outputs_of, real_root
 from nextword.project.params import Params
 
 EXPERIMENT = "nextword"
@@ -56,8 +56,8 @@ def follow_move() -> None:
 def attachments(name: str) -> list[Path]:
     """The files that a model's run carries."""
     outputs = outputs_of(name)
-    shared = [METRICS / "comparison.md", METRICS / "curves.png", REPORT / "samples.md"]
-    return [outputs.samples / "samples.txt", outputs.evaluation, *shared]
+    own = [] if name == NGRAM else [outputs.samples / "samples.txt", outputs.analysis]
+    return [REPORT_PAGE, METRICS / "comparison.md", METRICS / "curves.png", *own]
 
 
 def receipt_holds(params: Params) -> bool:

@@ -21,12 +21,12 @@ IDENTITY = {
 RESERVED = {NAMESPACE, *"head heads tags remotes notes stash bisect replace exps workspace".split()}
 
 
-def git(*arguments: str, stdin: bytes = b"") -> str:
+def git(*arguments: str, stdin: bytes = b"", anonymous: bool = False) -> str:
     done = subprocess.run(
         ["git", *arguments],
         input=stdin,
         capture_output=True,
-        env=os.environ | IDENTITY,
+        env=os.environ | (IDENTITY if anonymous else {}),
         check=False,
     )
     if done.returncode:
@@ -66,7 +66,7 @@ def refresh_refs(names: list[str]) -> None:
             wanted[f"refs/{name}"] = wanted[prefix + name]
     changes = [f"delete {ref}\n" for ref in ours.keys() - wanted.keys()]
     changes += [f"update {ref} {commit}\n" for ref, commit in wanted.items()]
-    git("update-ref", "--stdin", stdin="".join(changes).encode())
+    git("update-ref", "--stdin", stdin="".join(changes).encode(), anonymous=True)
 
 
 def _short_names(ref: str) -> list[str]:
@@ -87,4 +87,4 @@ def _commit_metrics(name: str) -> str:
     # A project may lie in a folder of its repository, and DVC looks for the files there.
     for folder in reversed(git("rev-parse", "--show-prefix").split("/")[:-1]):
         tree = git("mktree", stdin=f"040000 tree {tree}\t{folder}\n".encode())
-    return git("commit-tree", "--no-gpg-sign", "-m", f"Metrics of {name}", tree)
+    return git("commit-tree", "--no-gpg-sign", "-m", f"Metrics of {name}", tree, anonymous=True)

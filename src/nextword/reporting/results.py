@@ -1,31 +1,61 @@
 """All that the pipeline has found out about each model, read back from its outputs."""
 
-import json
 from dataclasses import dataclass
 
+from nextword.analysis.record import Analysis
+from nextword.evaluation import Evaluation, headline_metrics, read_evaluation
 from nextword.inference.samples import Sample, read_samples
-from nextword.project.layout import outputs_of
+from nextword.project.layout import NGRAM, outputs_of
 from nextword.project.params import Params, Run
 from nextword.training.record import TrainingRecord
 
 
 @dataclass(frozen=True)
 class Result:
+    """What the baseline and the networks have alike."""
+
     name: str
-    run: Run
-    metrics: dict[str, float]
+    valid: Evaluation
+    test: Evaluation
     training: TrainingRecord
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        return headline_metrics(self.valid.figures, self.test.figures)
+
+
+@dataclass(frozen=True)
+class NetworkResult(Result):
+    run: Run
     samples: list[Sample]
+    analysis: Analysis
 
 
-def read_results(params: Params) -> list[Result]:
+@dataclass(frozen=True)
+class Results:
+    baseline: Result
+    networks: list[NetworkResult]
+
+    @property
+    def all(self) -> list[Result]:
+        return [self.baseline, *self.networks]
+
+
+def read_results(params: Params) -> Results:
     """The list comes from params, since a model removed from there leaves its files behind."""
-    results = []
-    for name in params.models:
-        outputs = outputs_of(name)
-        metrics = json.loads(outputs.evaluation.read_bytes())["metrics"]
-        training = TrainingRecord.model_validate_json(outputs.training.read_bytes())
-        results.append(
-            Result(name, params.run(name), metrics, training, read_samples(outputs.samples))
+    networks = [
+        NetworkResult(
+            *_common(name),
+            params.run(name),
+            read_samples(outputs_of(name).samples),
+            Analysis.model_validate_json(outputs_of(name).analysis.read_bytes()),
         )
-    return results
+        for name in params.models
+    ]
+    return Results(Result(*_common(NGRAM)), networks)
+
+
+def _common(name: str) -> tuple[str, Evaluation, Evaluation, TrainingRecord]:
+    outputs = outputs_of(name)
+    training = TrainingRecord.model_validate_json(outputs.training.read_bytes())
+    return name, read_evaluation(outputs, "valid"), read_evaluation(outputs, "test"), training

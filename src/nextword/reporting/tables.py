@@ -1,50 +1,135 @@
-"""The comparison table and the samples side by side, in Markdown."""
+"""The report's tables, as rows of text that Markdown and HTML can both show."""
 
-import re
+from collections import defaultdict
+from itertools import combinations
+from statistics import mean, stdev
 
-from nextword.reporting.results import Result
+from nextword.analysis.record import Quality
+from nextword.project.params import Run
+from nextword.reporting.bootstrap import Bootstrap
+from nextword.reporting.results import NetworkResult, Results
+from nextword.reporting.verdict import ranked
+from nextword.tokens.texts import Texts
+from nextword.tokens.vocabulary import END, UNKNOWN
 
-# Whatever Markdown or HTML could take for markup, a link or the edge of a cell.
-MARKUP = re.compile(r"[\\`*_\[\]<>&|~#!$:@]|(?<=www)\.", re.IGNORECASE)
+Table = list[dict[str, str]]
 
 
-def comparison_table(results: list[Result]) -> str:
-    rows = [
+def comparison(results: Results, valid: Bootstrap, test: Bootstrap) -> Table:
+    return [
         {
-            "Model": _literal(result.name),
-            "Valid perplexity": f"{result.metrics['valid_perplexity']:.1f}",
-            "Test perplexity": f"{result.metrics['test_perplexity']:.1f}",
-            "Accuracy": f"{result.metrics['test_accuracy']:.1%}",
-            "Bits/char": f"{result.metrics['test_bits_per_char']:.3f}",
-            "Unknown": f"{result.metrics['test_unknown_rate']:.2%}",
+            "Model": result.name,
+            "Valid perplexity": _with_interval(valid, result.name),
+            "Test perplexity": _with_interval(test, result.name),
+            "Accuracy": f"{result.test.figures.accuracy:.1%}",
+            "Bits/char": f"{result.test.figures.bits_per_char:.3f}",
+            "Unknown": f"{result.test.figures.unknown_rate:.2%}",
             "Parameters": f"{result.training.parameters:,}",
             "Training": f"{result.training.seconds:.0f} s",
         }
-        for result in results
+        for result in results.all
     ]
-    return _table(rows, numeric=True)
 
 
-def samples_page(results: list[Result]) -> str:
-    sections = ["# Samples\n"]
-    for samples in zip(*(result.samples for result in results), strict=True):
-        by_model = {_literal(r.name): s.labelled for r, s in zip(results, samples, strict=True)}
-        rows = [
-            {"": label} | {name: _literal(texts[label]) for name, texts in by_model.items()}
-            for label in samples[0].labelled
+def pairs(results: Results, test: Bootstrap) -> Table:
+    rows = []
+    for better, worse in combinations((result.name for result in ranked(results)), 2):
+        ratio = test.ratio(better, worse)
+        span = f"{ratio.low - 1:+.1%} to {ratio.high - 1:+.1%}"
+        rows.append(
+            {
+                "Pair": f"{better} against {worse}",
+                "Perplexity": f"{ratio.value - 1:+.1%}",
+                "95% interval": span if test.trusted else "too few texts",
+                "Holds": "yes" if test.beats(better, worse) else "no",
+            }
+        )
+    return rows
+
+
+def seeds(networks: list[NetworkResult]) -> Table:
+    """Entries that differ only in their seed."""
+    alike: dict[Run, dict[int, NetworkResult]] = defaultdict(dict)
+    for result in networks:
+        alike[result.run.model_copy(update={"seed": 0})].setdefault(result.run.seed, result)
+    return [
+        {
+            "Entries": ", ".join(result.name for result in group.values()),
+            "Valid perplexity": _spread([r.valid.figures.perplexity for r in group.values()]),
+            "Test perplexity": _spread([r.test.figures.perplexity for r in group.values()]),
+        }
+        for group in alike.values()
+        if len(group) > 1
+    ]
+
+
+def mixtures(networks: list[NetworkResult]) -> Table:
+    return [
+        {
+            "Model": result.name,
+            "Mixed with": "cache and ngram" if result.analysis.mixture.cache else "ngram",
+            "Valid alone": f"{result.valid.figures.perplexity:.1f}",
+            "Valid mixed": f"{result.analysis.mixture.valid_perplexity:.1f}",
+            "Test alone": f"{result.test.figures.perplexity:.1f}",
+            "Test mixed": f"{result.analysis.mixture.test_perplexity:.1f}",
+        }
+        for result in networks
+    ]
+
+
+def quality(networks: list[NetworkResult]) -> Table:
+    found: dict[str, Quality | None] = {each.name: each.analysis.quality for each in networks}
+    found["the real text"] = networks[0].analysis.real_text
+    return [
+        {
+            "Model": name,
+            "BLEU": f"{100 * each.bleu:.1f}",
+            "ROUGE-L": f"{100 * each.rouge_l:.1f}",
+            "Distinct words": _share(each.distinct_1),
+            "Distinct pairs": _share(each.distinct_2),
+            "Copied 5-grams": _share(each.copied),
+        }
+        for name, each in found.items()
+        if each
+    ]
+
+
+def corpus(counts: list[int], valid: Texts, test: Texts) -> Table:
+    """`counts` is how often each id is a training target."""
+    splits = {"train": (sum(counts), counts[END], counts[UNKNOWN])}
+    for name, texts in {"valid": valid, "test": test}.items():
+        splits[name] = texts.size, len(texts.bounds) - 1, int((texts.ids == UNKNOWN).sum())
+    return [
+        {
+            "Split": name,
+            "Texts": f"{ends:,}",
+            "Words": f"{targets - ends:,}",
+            "Words a text": f"{targets / ends - 1:.1f}",
+            "Unknown": f"{unknown / max(1, targets - ends):.2%}",
+        }
+        for name, (targets, ends, unknown) in splits.items()
+    ]
+
+
+def samples(networks: list[NetworkResult]) -> dict[str, Table]:
+    """For each prompt, a column for each model."""
+    return {
+        same[0].title: [
+            {"": label} | {r.name: s.labelled[label] for r, s in zip(networks, same, strict=True)}
+            for label in same[0].labelled
         ]
-        sections += [f"## {_literal(samples[0].title)}\n", _table(rows, numeric=False)]
-    return "\n".join(sections)
+        for same in zip(*(result.samples for result in networks), strict=True)
+    }
 
 
-def _literal(text: str) -> str:
-    return MARKUP.sub(lambda match: "\\" + match[0], " ".join(text.split()))
+def _with_interval(bootstrap: Bootstrap, name: str) -> str:
+    found = bootstrap.perplexity(name)
+    return f"{found.value:.1f}" + f" ({found.low:.1f}–{found.high:.1f})" * bootstrap.trusted
 
 
-def _table(rows: list[dict[str, str]], numeric: bool) -> str:
-    """Numbers are aligned in the source as well, so that the table reads well in a terminal."""
-    cells = [list(rows[0]), *(list(row.values()) for row in rows)]
-    widths = [max(3, *map(len, column)) if numeric else 3 for column in zip(*cells, strict=True)]
-    cells.insert(1, ["-" * (w - 1) + (":" if numeric and n else "-") for n, w in enumerate(widths)])
-    lines = ([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])] for row in cells)
-    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+def _spread(values: list[float]) -> str:
+    return f"{mean(values):.1f} ± {stdev(values):.1f}"
+
+
+def _share(value: float | None) -> str:
+    return "–" if value is None else f"{value:.1%}"

@@ -25,7 +25,7 @@ def shuffled_windows(
             yield from cut(groups[index], seq_len)
 
 
-def exact_windows(texts: Texts, batch_tokens: int, seq_len: int) -> Iterator[Window]:
+def exact_windows(texts: Texts, batch_tokens: int = 4096, seq_len: int = 64) -> Iterator[Window]:
     """Windows that give every target its whole context: a stream is read as one row."""
     if texts.stream:
         yield from cut(lanes(texts, 1), batch_tokens)

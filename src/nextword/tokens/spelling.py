@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,16 +17,20 @@ class Spelling:
     @classmethod
     def fit(cls, distinct_words: Iterable[str]) -> "Spelling":
         """Each word counts once, since unknown words look like rare words, not common ones."""
-        return cls(_bigram_counts(distinct_words))
+        counts = np.bincount(_bigrams(distinct_words), minlength=256 * 256)
+        return cls(counts.reshape(256, 256))
 
     def cost(self, words: Iterable[str]) -> float:
         """The negative log-probability, in nats, of spelling each word and ending it."""
+        return float(self._costs[_bigrams(words)].sum())
+
+    @cached_property
+    def _costs(self) -> NDArray[np.float64]:
         unigram = (self.counts.sum(axis=0) + 1) / (self.counts.sum() + 256)
         bigram = (self.counts + unigram) / (self.counts.sum(axis=1, keepdims=True) + 1)
-        return float(-(_bigram_counts(words) * np.log(bigram)).sum())
+        return np.ravel(-np.log(bigram))
 
 
-def _bigram_counts(words: Iterable[str]) -> NDArray[np.int64]:
+def _bigrams(words: Iterable[str]) -> NDArray[np.integer]:
     spelled = np.frombuffer(BOUNDARY.join([b"", *map(str.encode, words), b""]), np.uint8)
-    pairs = spelled[:-1].astype(np.uint16) * 256 + spelled[1:]
-    return np.bincount(pairs, minlength=256 * 256).reshape(256, 256)
+    return spelled[:-1].astype(np.uint16) << 8 | spelled[1:]

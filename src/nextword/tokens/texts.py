@@ -30,6 +30,7 @@ class Batch:
     inputs: Integers  # (steps, rows), padded
     positions: Integers  # (targets,), where the flattened inputs are not padding
     targets: Integers  # (targets,), the word that follows each of those inputs
+    places: Integers  # (targets,), the number of each among all the targets of its texts
 
 
 @dataclass(frozen=True)
@@ -67,4 +68,5 @@ class Texts:
         if not self.stream:
             inputs[inputs == END] = START
         inputs[~real] = PAD
-        return Batch(inputs, np.flatnonzero(real), self.ids[places[real] + 1].astype(np.int64))
+        places = places[real]
+        return Batch(inputs, np.flatnonzero(real), self.ids[places + 1].astype(np.int64), places)

@@ -1,5 +1,6 @@
 """The words a model knows, with all else that it needs to turn a text into ids."""
 
+from bisect import bisect_left
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,12 +12,14 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from nextword.corpus.normalized import read_rules, write_rules
-from nextword.corpus.rules import UNKNOWN_WORD
+from nextword.corpus.rules import UNKNOWN_WORD, normalize, tokenize
+from nextword.project.errors import NextwordError
 from nextword.project.params import NormalizeParams, VocabParams
 from nextword.tokens.spelling import Spelling
 
 SPECIAL_TOKENS = ("<pad>", "<start>", "<end>", UNKNOWN_WORD)
 PAD, START, END, UNKNOWN = range(4)
+LONGEST_TEXT = 1_000_000  # characters in one text that a trained model is given
 
 
 @dataclass(frozen=True)
@@ -44,8 +47,43 @@ class Vocabulary:
         """The keys of `ids`, for looking many words up at once."""
         return pa.array(self.ids.keys(), pa.string())
 
+    @property
+    def opening(self) -> int:
+        """What a model has read before a text's first word."""
+        return END if self.rules.stream else START
+
+    def split(self, text: str) -> list[str]:
+        """Any text's words, by the rules that the training text went through."""
+        if len(text) > LONGEST_TEXT:
+            raise NextwordError(f"a text is over {LONGEST_TEXT:,} characters: split it into lines")
+        try:
+            text.encode()
+        except UnicodeEncodeError as error:  # how Python passes on an argument in another encoding
+            raise NextwordError(f"a text is not valid Unicode: {text!a:.60}") from error
+        return tokenize(normalize(text, self.rules), self.rules)
+
+    def unknown(self, words: list[str]) -> list[str]:
+        return [word for word in words if self.ids.get(word, UNKNOWN) == UNKNOWN]
+
     def encode(self, words: list[str]) -> list[int]:
         return [self.ids.get(word, UNKNOWN) for word in words]
+
+    def decode(self, ids: list[int]) -> list[str]:
+        return [self.words[id] for id in ids]
+
+    def starting_with(self, prefix: str) -> NDArray[np.int64]:
+        """The ids of the words that begin so. With no prefix, the end token is one of them."""
+        if not prefix:
+            return np.delete(np.arange(END, len(self)), UNKNOWN - END)
+        ids, spelled = self._alphabetical, self.words.__getitem__
+        first, last = (
+            bisect_left(ids, edge, key=spelled) for edge in (prefix, prefix + "\U0010ffff")
+        )
+        return ids[first:last]
+
+    @cached_property
+    def _alphabetical(self) -> NDArray[np.int64]:
+        return np.array(sorted(range(UNKNOWN + 1, len(self)), key=self.words.__getitem__))
 
     @classmethod
     def choose(

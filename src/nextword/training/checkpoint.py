@@ -3,7 +3,7 @@
 import os
 import sys
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 
 from nextword.project.files import atomic, digest
 from nextword.project.params import Run
+from nextword.training.history import History
 from nextword.training.team import Team
 
 DEFAULT_SECONDS = 30
@@ -24,6 +25,7 @@ DEFAULT_SECONDS = 30
 class Checkpoint:
     path: Path
     every_seconds: float = DEFAULT_SECONDS
+    after_save: Callable[[History], None] = lambda history: None
 
     def save(self, snapshot: dict[str, Any]) -> None:
         with atomic(self.path) as scratch, scratch.open("wb") as file:

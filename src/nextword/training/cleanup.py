@@ -10,4 +10,5 @@ def discard_finished_checkpoints(folder: Path) -> None:
 
         with suppress(Timeout), FileLock(marker.with_suffix(".lock"), timeout=0):
             marker.with_suffix(".pt").unlink(missing_ok=True)
+            marker.with_suffix(".json").unlink(missing_ok=True)
             marker.unlink(missing_ok=True)

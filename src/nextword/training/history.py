@@ -22,6 +22,9 @@ class History(BaseModel):
     seconds: float = 0
     recent_loss: float = 0  # summed since the last point of the curve
     recent_tokens: int = 0
+    recent_norm: float = 0
+    recent_clipped: int = 0
+    recent_steps: int = 0
     curve: list[CurvePoint] = []
     best_epoch: int = 0
     best_loss: float = math.inf
@@ -44,11 +47,15 @@ class History(BaseModel):
         self.step_in_epoch += 1
         self.tokens += tokens
 
-    def add_loss(self, loss: float, tokens: int) -> None:
+    def add_steps(self, loss: float, gradient_norms: list[float], tokens: int) -> None:
         if self.recent_tokens >= self.epoch_tokens * self.run.epochs / CURVE_POINTS:
-            self._add_point(self.step - 1, self.tokens - tokens)
+            self._add_point(self.step - len(gradient_norms), self.tokens - tokens)
         self.recent_loss += loss
         self.recent_tokens += tokens
+        for norm in filter(math.isfinite, gradient_norms):  # float16 skips a step that overflows
+            self.recent_norm += norm
+            self.recent_clipped += norm > self.run.clip
+            self.recent_steps += 1
         # A few tokens may be very surprising by chance, so they are judged as if there were more.
         self._check(self.recent_loss / max(self.recent_tokens, 64))
 
@@ -64,11 +71,16 @@ class History(BaseModel):
         return self.best_epoch == self.epoch
 
     def _add_point(self, step: int, tokens: int) -> None:
-        loss = self.recent_loss / self.recent_tokens
-        self.curve.append(
-            CurvePoint(step=step, epoch=tokens / self.epoch_tokens, train_perplexity=math.exp(loss))
+        point = CurvePoint(
+            step=step,
+            epoch=tokens / self.epoch_tokens,
+            train_perplexity=math.exp(self.recent_loss / self.recent_tokens),
+            gradient_norm=self.recent_norm / max(1, self.recent_steps),
+            clipped=self.recent_clipped / max(1, self.recent_steps),
         )
-        self.recent_loss, self.recent_tokens = 0, 0
+        self.curve.append(point)
+        self.recent_loss = self.recent_norm = 0
+        self.recent_tokens = self.recent_clipped = self.recent_steps = 0
 
     def _check(self, loss: float) -> None:
         if not loss < 2 * self.uniform_loss + 2:  # also true of NaN

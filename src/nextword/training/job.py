@@ -1,5 +1,6 @@
 """The train stage's work: from a token store on disk to a model on disk."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from nextword.model.devices import training_dtype
@@ -10,6 +11,7 @@ from nextword.project.layout import Outputs
 from nextword.project.params import Run
 from nextword.tokens.store import load_store
 from nextword.training.checkpoint import claim_checkpoint
+from nextword.training.live import LiveCurves
 from nextword.training.loop import train
 from nextword.training.memory import explaining_full_gpu
 from nextword.training.progress import Display
@@ -32,6 +34,8 @@ def train_and_save(run: Run, tokens: Path, outputs: Outputs, checkpoints: Path) 
             Display(outputs.model.name, quiet=not team.leads) as display,
         ):
             display.say(f"training on {store.train.size:,} tokens ({device})")
+            live = LiveCurves(outputs.model.name, checkpoint.path)
+            checkpoint = replace(checkpoint, after_save=live.publish)
             network, history = train(store, run, team, display, checkpoint)
             if not team.leads:
                 return
@@ -42,7 +46,9 @@ def train_and_save(run: Run, tokens: Path, outputs: Outputs, checkpoints: Path) 
                 tokens=history.tokens,
                 seconds=round(history.seconds, 2),
                 curve=history.curve,
+                key=live.key,
             )
             save_model(TrainedModel(network, store.vocabulary), outputs.model)
             write_json(outputs.training, record.model_dump())
+            live.finish(history)
             display.say(f"saved the weights of epoch {history.best_epoch} in {outputs.model}")

@@ -6,11 +6,12 @@ from itertools import islice
 import numpy as np
 import torch
 
-from nextword.evaluation import Score, score
 from nextword.model.devices import mixed_precision, training_dtype
 from nextword.model.network import Architecture, LanguageModel
+from nextword.model.predictor import Predictor
 from nextword.project.params import Run
 from nextword.tokens.batching import sample_windows, share, shuffled_windows
+from nextword.tokens.score import Score
 from nextword.tokens.store import Store
 from nextword.training.checkpoint import Checkpoint
 from nextword.training.history import History
@@ -52,8 +53,9 @@ def train(
             with mixed_precision(team.device, dtype):
                 loss, state = next_word_loss(batch, None if window.fresh else state, random)
             # A fixed divisor gives every word the same weight, however full its batch.
-            optimizer.step(loss * team.size / batch_tokens, schedule(history.step, history.done))
-            monitor.end_step(loss, window.size, state)
+            loss_per_word = loss * team.size / batch_tokens
+            gradient_norm = optimizer.step(loss_per_word, schedule(history.step, history.done))
+            monitor.end_step(loss, gradient_norm, window.size, state)
         validation = _validate(network, store, team)
         monitor.end_epoch(validation.loss, validation.targets)
 
@@ -79,4 +81,5 @@ def _seed_step(seed: int, step: int, rank: int) -> np.random.Generator:
 
 def _validate(network: LanguageModel, store: Store, team: Team) -> Score:
     windows = sample_windows(store.valid, VALIDATION_TARGETS, batch_tokens=2048, seq_len=64)
-    return score(network, store.valid, (share(window, team.rank, team.size) for window in windows))
+    ours = (share(window, team.rank, team.size) for window in windows)
+    return Predictor(network).score(store.valid, ours)

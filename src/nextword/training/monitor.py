@@ -3,6 +3,7 @@
 from time import monotonic
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from nextword.model.network import LanguageModel
@@ -30,6 +31,7 @@ class Monitor:
         self.team, self.display, self.checkpoint = team, display, checkpoint
         self.steps_per_look = GPU_STEPS_PER_LOOK if team.device.type == "cuda" else 1
         self.unread_loss: Tensor | float = 0.0
+        self.unread_norms: list[Tensor] = []
         self.unread_tokens = 0
         self.best_weights: dict[str, Tensor] = {}
         self.started, self.saved_seconds = monotonic(), 0.0
@@ -50,9 +52,10 @@ class Monitor:
         state: State = snapshot["states"][self.team.rank]
         return state.to(self.team.device)
 
-    def end_step(self, loss: Tensor, tokens: int, state: State) -> None:
+    def end_step(self, loss: Tensor, gradient_norm: Tensor, tokens: int, state: State) -> None:
         self.history.count_step(tokens)
         self.unread_loss += loss.detach()
+        self.unread_norms.append(gradient_norm)
         self.unread_tokens += tokens
         if self.history.step % self.steps_per_look == 0:
             self._look()
@@ -74,9 +77,10 @@ class Monitor:
         seconds = monotonic() - self.started if self.team.leads else 0
         loss, self.history.seconds = self.team.add_up(self.unread_loss, seconds)
         if self.unread_tokens:
-            self.history.add_loss(loss, self.unread_tokens)
+            norms = torch.stack(self.unread_norms).tolist()
+            self.history.add_steps(loss, norms, self.unread_tokens)
             self.display.update(self.history)
-        self.unread_loss, self.unread_tokens = 0.0, 0
+        self.unread_loss, self.unread_norms, self.unread_tokens = 0.0, [], 0
 
     def _save(self, checkpoint: Checkpoint, state: State) -> None:
         snapshot: dict[str, Any] = {
@@ -88,4 +92,5 @@ class Monitor:
         }
         if self.team.leads:
             checkpoint.save(snapshot)
+            checkpoint.after_save(self.history)
         self.saved_seconds = self.history.seconds

@@ -40,18 +40,19 @@ class Optimizer:
         self.scaled = dtype == torch.float16
         self.loss_scale = words[0].new_tensor(FIRST_LOSS_SCALE if self.scaled else 1)
 
-    def step(self, loss: Tensor, rate_share: float) -> None:
-        """Nothing here reads a value back, so a GPU never has to be waited for."""
+    def step(self, loss: Tensor, rate_share: float) -> Tensor:
+        """Return the gradient's norm. Nothing is read back, so a GPU is never waited for."""
         (loss * self.loss_scale).backward()
         norm = torch.stack([gradient @ gradient for gradient in self.gradients]).sum().sqrt()
         divisor = torch.maximum(self.loss_scale, norm / self.clip)
-        skip = None
+        skip, true_norm = None, norm / self.loss_scale
         if self.scaled:
             skip = (~norm.isfinite()).float()
             self.loss_scale *= torch.where(norm.isfinite(), LOSS_SCALE_GROWTH, 0.5)
         for group in self.groups:
             group.update(rate_share, divisor, skip)
         torch._foreach_zero_(self.gradients)
+        return true_norm
 
     def state(self) -> list[Tensor]:
         moments = (group.means + group.squares + group.steps for group in self.groups)

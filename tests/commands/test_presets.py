@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
-from nextword.presets import apply_preset, render
+from nextword.commands.presets import apply_preset, render
 from nextword.project.errors import NextwordError
 from nextword.project.params import Params
 from nextword.project.params_file import load_params, read_yaml

@@ -1,0 +1,107 @@
+"""A network mixed with the n-gram and, on a stream, a neural cache. Fitted on validation data."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import takewhile
+from math import ceil, exp
+
+import torch
+from torch import Tensor
+
+from nextword.analysis.minimize import minimize
+from nextword.analysis.record import Mixture
+from nextword.evaluation import read_evaluation
+from nextword.inference.cache import Matches, RecentWords, Votes
+from nextword.model.predictor import Predictor, Reading
+from nextword.project.layout import NGRAM, TOKENS, outputs_of
+from nextword.project.params import Cache
+from nextword.tokens.batching import exact_windows
+from nextword.tokens.score import perplexity
+from nextword.tokens.store import load_texts
+from nextword.tokens.texts import Texts
+from nextword.tokens.vocabulary import Vocabulary
+
+FITTED_SPAN = 200_000  # the targets that a fit samples from
+FITTED_MATCHES = 10_000_000  # the sample's size times the cache's
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    texts: Texts
+    network: Tensor  # each target's loss
+    ngram: Tensor
+
+    @classmethod
+    def read(cls, name: str, split: str, vocabulary: Vocabulary) -> "HeldOut":
+        losses = (read_evaluation(outputs_of(each), split).losses for each in (name, NGRAM))
+        return cls(load_texts(TOKENS, split, vocabulary), *map(torch.from_numpy, losses))
+
+
+def fit_mixture(predictor: Predictor, valid: HeldOut, test: HeldOut, cache_words: int) -> Mixture:
+    cache, ngram_weight = _fit(predictor, valid, Cache(words=cache_words))
+
+    def mixed(split: HeldOut) -> float:
+        votes = _cache_votes(predictor, split.texts, cache) if cache else None
+        return perplexity(_mix(split.network, split.ngram, ngram_weight, votes).numpy())
+
+    return Mixture(
+        cache=cache,
+        ngram_weight=ngram_weight,
+        valid_perplexity=mixed(valid),
+        test_perplexity=mixed(test),
+    )
+
+
+def _mix(network: Tensor, ngram: Tensor, weight: Tensor | float, cache: Votes | None) -> Tensor:
+    for_target, total = weight * (-ngram).exp(), weight * torch.ones_like(ngram)
+    if cache:
+        for_target, total = for_target + cache.for_target.cpu(), total + cache.total.cpu()
+    return Votes(for_target, total).mixed_losses(network)
+
+
+def _fit(predictor: Predictor, valid: HeldOut, cache: Cache) -> tuple[Cache | None, float]:
+    stream = valid.texts.stream
+    places, matches = torch.arange(min(valid.texts.size, FITTED_SPAN)), list[Matches]()
+    if stream:
+        places, matches = _sample_matches(predictor, valid.texts, cache)
+
+    def loss(values: Tensor) -> Tensor:
+        votes = Votes.join([each.votes(*values[1:]) for each in matches]) if stream else None
+        return _mix(valid.network[places], valid.ngram[places], values[0].exp(), votes).mean()
+
+    log_weight, sharpness, bias, decay = minimize(loss, [-1.5, *cache.settings])
+    fitted = Cache(words=cache.words, sharpness=sharpness, bias=bias, decay=decay)
+    return fitted if stream else None, exp(log_weight)
+
+
+def _sample_matches(
+    predictor: Predictor, texts: Texts, cache: Cache
+) -> tuple[Tensor, list[Matches]]:
+    """Evenly spaced targets, and their matches."""
+    every = ceil(min(texts.size, FITTED_SPAN) * cache.words / FITTED_MATCHES)
+    places, matches, first = [], [], 0
+    readings = takewhile(
+        lambda found: found[1].places[0] < FITTED_SPAN, _read(predictor, texts, cache)
+    )
+    for recent, reading in readings:
+        for chunk in recent.matches(reading.features, reading.targets):
+            rows = torch.arange(-first % every, max(-first % every, len(chunk.visible)), every)
+            matches.append(Matches(*(part.cpu()[rows] for part in vars(chunk).values())))
+            places.append(first + rows)
+            first += len(chunk.visible)
+    return torch.cat(places), matches
+
+
+def _cache_votes(predictor: Predictor, texts: Texts, cache: Cache) -> Votes:
+    readings = _read(predictor, texts, cache)
+    return Votes.join([recent.read(each.features, each.targets)[1] for recent, each in readings])
+
+
+def _read(
+    predictor: Predictor, texts: Texts, cache: Cache
+) -> Iterator[tuple[RecentWords, Reading]]:
+    """Each window of the stream, with the cache as it was before that window."""
+    recent = RecentWords.empty(cache, predictor.weight)
+    for reading in predictor.read(texts, exact_windows(texts)):
+        yield recent, reading
+        recent = recent.add(reading.features, reading.targets)

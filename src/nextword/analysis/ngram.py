@@ -1,0 +1,173 @@
+"""An interpolated modified Kneser-Ney model (Chen and Goodman, 1998), on sorted arrays.
+
+A context is named by its place in its level's sorted keys. The key of a context is that of the
+context one word shorter, joined to its earliest word; an n-gram's is its context joined to its
+last word. So every key fits in one integer, and every lookup is a binary search.
+"""
+
+from dataclasses import dataclass, replace
+from math import ceil
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nextword.tokens.score import Floats, Score
+from nextword.tokens.texts import Integers, Texts
+from nextword.tokens.vocabulary import END, UNKNOWN
+
+FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)  # where a corpus is too small or too regular to estimate them
+SAMPLED_RUN = 100  # texts in a row, so that a sampled stream keeps most of its contexts
+QUERY_TARGETS = 1_000_000
+NONE = -1
+
+
+@dataclass(frozen=True)
+class Level:
+    """All that is known of the contexts of one length."""
+
+    contexts: Integers  # sorted keys
+    grams: Integers  # sorted keys
+    likeliest: Integers  # each context's likeliest next word
+    left_over: Floats  # each context's share for the level below
+    best: Floats  # the probability of each context's likeliest word
+    probabilities: Floats  # each n-gram's, already interpolated
+
+
+@dataclass(frozen=True)
+class Ngram:
+    words: int
+    levels: list[Level]
+
+    @classmethod
+    def fit(cls, texts: Texts, words: int, order: int) -> "Ngram":
+        counted = _count(texts, words, order)
+        levels: list[Level] = []
+        while counted:
+            levels.append(_estimate(counted.pop(0), words, levels[-1] if levels else None))
+        return cls(words, levels)
+
+    @property
+    def size(self) -> int:
+        return sum(len(level.grams) for level in self.levels)
+
+    def score(self, texts: Texts) -> Score:
+        losses, correct = [], 0
+        for first in range(0, texts.size, QUERY_TARGETS):
+            places = np.arange(first, min(first + QUERY_TARGETS, texts.size))
+            targets = texts.ids[places + 1]
+            probabilities, likeliest = self._query(texts, places)
+            losses.append(-np.log(probabilities))
+            correct += int(((likeliest == targets) & (targets != UNKNOWN)).sum())
+        return Score(np.concatenate(losses), correct)
+
+    def _query(self, texts: Texts, places: Integers) -> tuple[Floats, Integers]:
+        probabilities = np.full(len(places), 1 / (self.words - END))
+        likeliest = np.full(len(places), END)
+        rows = np.arange(len(places))
+        context: Integers = np.zeros(len(places), np.int64)
+        for length, level in enumerate(self.levels):
+            if length:
+                going = _reaches(texts, places[rows], length)
+                rows, context = rows[going], context[going]
+                keys = context * self.words + texts.ids[places[rows] - length + 1]
+                context = _find(level.contexts, keys)
+                rows, context = rows[context != NONE], context[context != NONE]
+            gram = _find(level.grams, context * self.words + texts.ids[places[rows] + 1])
+            unseen = level.left_over[context] * probabilities[rows]
+            probabilities[rows] = np.where(gram == NONE, unseen, level.probabilities[gram])
+            likeliest[rows] = level.likeliest[context]
+        return probabilities, likeliest
+
+
+def within(texts: Texts, tokens: int) -> Texts:
+    """The texts, or if they are over `tokens`, runs of them from all through the corpus."""
+    if texts.size <= tokens:
+        return texts
+    edges = np.r_[texts.bounds[:-1:SAMPLED_RUN], texts.size]
+    runs = len(edges) - 1
+    chosen = np.linspace(0, runs - 1, ceil(runs * tokens / texts.size)).astype(int)
+    parts = [texts.ids[edges[run] + 1 : edges[run + 1] + 1] for run in chosen]
+    return replace(texts, ids=np.concatenate([texts.ids[:1], *parts])[: tokens + 1])
+
+
+@dataclass(frozen=True)
+class _Counted:
+    contexts: Integers
+    grams: Integers
+    counts: Integers
+    shorter: Integers  # each n-gram less its earliest word, as a place in the level below
+
+
+def _count(texts: Texts, words: int, order: int) -> list[_Counted]:
+    places = np.arange(texts.size, dtype=np.int32)
+    context, gram = np.zeros(texts.size, np.int64), np.zeros(texts.size, np.int64)
+    contexts = np.zeros(1, np.int64)
+    levels: list[_Counted] = []
+    for length in range(order):
+        if length:
+            going = _reaches(texts, places, length)
+            if not going.any():
+                break
+            places, context, gram = places[going], context[going], gram[going]
+            keys = context * words + texts.ids[places - length + 1]
+            contexts, context = np.unique(keys, return_inverse=True)
+        below = gram
+        keys = context * words + texts.ids[places + 1]
+        grams, gram, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        shorter = np.empty(len(grams), np.int32)
+        shorter[gram] = below
+        if levels:
+            # Kneser-Ney's idea: a shorter n-gram counts each word before it once, however often
+            # that came. One that opens a text has no word before it, and keeps its plain count.
+            repeats = np.bincount(shorter, counts - 1, len(levels[-1].counts))
+            levels[-1].counts[:] -= repeats.astype(np.int32)
+        levels.append(_Counted(contexts, grams, counts.astype(np.int32), shorter))
+    return levels
+
+
+def _estimate(counted: _Counted, words: int, below: Level | None) -> Level:
+    context, word = np.divmod(counted.grams, words)
+    discounts = _discounts(counted.counts)[np.minimum(counted.counts, 3) - 1]
+    totals = np.bincount(context, counted.counts)
+    left_over = np.bincount(context, discounts) / totals
+    lower = below.probabilities[counted.shorter] if below else 1 / (words - END)
+    probabilities = (counted.counts - discounts) / totals[context] + left_over[context] * lower
+
+    # The likeliest word was either seen here, or is the likeliest of the level below.
+    best = np.maximum.reduceat(probabilities, np.flatnonzero(np.diff(context, prepend=-1)))
+    likeliest = np.empty(len(best), np.int32)
+    on_top = np.flatnonzero(probabilities == best[context])[::-1]  # a tie goes to the lowest id
+    likeliest[context[on_top]] = word[on_top]
+    if below:
+        parent = counted.contexts // words
+        inherited = left_over * below.best[parent]
+        likeliest = np.where(inherited > best, below.likeliest[parent], likeliest)
+        best = np.maximum(best, inherited)
+    narrow = (part.astype(np.float32) for part in (left_over, best, probabilities))
+    return Level(counted.contexts, counted.grams, likeliest, *narrow)
+
+
+def _discounts(counts: Integers) -> Floats:
+    """What is taken from a count of 1, of 2, and of 3 or more."""
+    seen = np.bincount(np.minimum(counts, 5), minlength=6)[1:5]
+    if seen.all():
+        count = np.arange(1, 4)
+        estimate: Floats = (
+            count - (count + 1) * seen[0] / (seen[0] + 2 * seen[1]) * seen[1:] / seen[:3]
+        )
+        if (estimate > 0).all():
+            return estimate
+    return np.array(FALLBACK_DISCOUNTS)
+
+
+def _reaches(texts: Texts, places: Integers, length: int) -> NDArray[np.bool_]:
+    """Whether contexts one word short of `length` can grow. The end token stands for <start>."""
+    reaches = places >= length - 1
+    if length > 1 and not texts.stream:
+        reaches &= texts.ids[places - length + 2] != END
+    return reaches
+
+
+def _find(sorted_keys: Integers, keys: Integers) -> Integers:
+    places = np.searchsorted(sorted_keys, keys).clip(max=len(sorted_keys) - 1)
+    return np.where(sorted_keys[places] == keys, places, NONE)

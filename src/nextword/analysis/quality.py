@@ -1,0 +1,92 @@
+"""How a model's continuations of held-out texts compare with the real ones."""
+
+import warnings
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from nextword.analysis.record import Quality
+from nextword.inference.decoding import sample
+from nextword.model.predictor import Predictor
+from nextword.project.params import Decoding
+from nextword.tokens.store import Store
+from nextword.tokens.texts import Integers, Texts
+from nextword.tokens.vocabulary import UNKNOWN
+
+# The model's own distribution, fixed so that the figures of two projects can be compared.
+DECODING = Decoding(temperature=1, max_words=40)
+PROMPT_WORDS = 5
+COPIED_WORDS = 5
+BLOCK = 1_000_000
+
+Rows = list[list[int]]
+
+
+def measure_quality(
+    predictor: Predictor, store: Store, count: int, seed: int
+) -> tuple[Quality, Quality] | tuple[None, None]:
+    """The figures of the model's continuations, and of the real ones."""
+    texts, random = store.valid, np.random.default_rng(seed)
+    lengths = np.diff(texts.bounds) - 1
+    given = min(PROMPT_WORDS, int(lengths.max()) // 2)
+    if not given:
+        return None, None
+    chosen = random.permutation(np.flatnonzero(lengths > given))[:count]
+    whole = [texts.ids[texts.bounds[n] + 1 : texts.bounds[n + 1]].tolist() for n in chosen]
+    prompts = np.array([[store.vocabulary.opening, *ids[:given]] for ids in whole])
+    real = [ids[given : given + DECODING.max_words] for ids in whole]
+    written = sample(predictor, prompts, DECODING, random)
+    return compare(written, real, store.train), compare(real, real, store.train)
+
+
+def compare(written: Rows, real: Rows, train: Texts) -> Quality:
+    from nltk.translate.bleu_score import corpus_bleu
+
+    with warnings.catch_warnings(action="ignore"):  # it warns whenever the answer is zero
+        bleu = corpus_bleu([[reference] for reference in real], written)
+    return Quality(
+        texts=len(real),
+        bleu=bleu,
+        rouge_l=float(np.mean(list(map(rouge_l, written, real)))),
+        distinct_1=_distinct(written, 1),
+        distinct_2=_distinct(written, 2),
+        copied=_copied(written, train),
+    )
+
+
+def rouge_l(one: list[int], other: list[int]) -> float:
+    """The F1 score of the longest subsequence that they share."""
+    longest, words = np.zeros(len(other) + 1, np.int64), np.array(other)
+    for word in one:
+        longest[1:] = np.maximum.accumulate(np.maximum(longest[1:], longest[:-1] + (words == word)))
+    return 2 * int(longest[-1]) / (len(one) + len(other))
+
+
+def _runs(rows: Rows, size: int) -> list[tuple[int, ...]]:
+    return [tuple(row[at : at + size]) for row in rows for at in range(len(row) - size + 1)]
+
+
+def _distinct(rows: Rows, size: int) -> float | None:
+    runs = _runs(rows, size)
+    return len(set(runs)) / len(runs) if runs else None
+
+
+def _copied(rows: Rows, train: Texts) -> float | None:
+    """The share of runs of five words that the training text has. No <unk> is a copy of another."""
+    runs = np.array(_runs(rows, COPIED_WORDS))
+    if not len(runs):
+        return None
+    wanted, found = _hashes(runs), np.zeros(len(runs), bool)
+    for start in range(0, len(train.ids) - COPIED_WORDS + 1, BLOCK):
+        block = train.ids[start : start + BLOCK + COPIED_WORDS - 1]
+        there = np.sort(_hashes(sliding_window_view(block, COPIED_WORDS)))
+        found |= there[np.searchsorted(there, wanted).clip(max=len(there) - 1)] == wanted
+    return float((found & (runs != UNKNOWN).all(axis=1)).mean())
+
+
+def _hashes(runs: Integers) -> Integers:
+    """Of 64 bits, so that a chance match is too rare to show."""
+    total = np.zeros(len(runs), np.uint64)
+    for column in runs.T:
+        total = total * np.uint64(0x9E3779B97F4A7C15) + column.astype(np.uint64)
+    return total

@@ -1,0 +1,59 @@
+"""A model as one ONNX file: a step of the network, with the state going in and coming out."""
+
+import json
+import logging
+import warnings
+from importlib.util import find_spec
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from nextword.inference.api import Model
+from nextword.model.network import LanguageModel
+from nextword.model.recurrent import State
+from nextword.project.errors import NextwordError
+from nextword.project.files import atomic
+
+LARGEST_FILE = 2**31  # protobuf's limit
+
+
+class _Step(nn.Module):
+    def __init__(self, network: LanguageModel) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, word: Tensor, state: State) -> tuple[Tensor, State]:
+        features, state = self.network.read(self.network.embed(word[None]), state)
+        return self.network.logits(features).log_softmax(1), state
+
+
+def export_onnx(model: Model, path: Path) -> None:
+    if not find_spec("onnxscript"):
+        raise NextwordError("export needs nextword's extra `onnx`: pip install onnx onnxscript")
+    if path.suffix != ".onnx" or path.is_dir():
+        raise NextwordError(f"{path} should name a file that ends in .onnx")
+    network, vocabulary = model.predictor.network, model.vocabulary
+    if 4 * (network.count_parameters() + network.embedding.numel()) > LARGEST_FILE:
+        raise NextwordError("this model is over the 2 GB that one ONNX file can hold")
+    word = torch.full((3,), vocabulary.opening)
+    example = word, network.recurrent.zero_state(network.embed(word[None]))
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):  # all about torch's own insides
+        program = torch.onnx.export(
+            _Step(network).eval(),
+            example,
+            output_names=["log_probabilities", "next_state"],
+            dynamic_shapes=({0: "rows"}, {2: "rows"}),
+            verbose=False,
+        )
+    assert program is not None
+    for node in program.model.graph:
+        node.metadata_props.clear()  # stack traces, with this machine's paths in them
+    program.model.metadata_props.update(
+        words=json.dumps(vocabulary.words),
+        opening=str(vocabulary.opening),
+        rules=vocabulary.rules.model_dump_json(),
+    )
+    with atomic(path) as scratch:
+        scratch.write_bytes(program.model_proto.SerializeToString())

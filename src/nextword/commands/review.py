@@ -1,0 +1,40 @@
+"""Looking over a finished pipeline, with DVC and with MLflow."""
+
+import os
+import subprocess
+import sys
+from itertools import pairwise
+
+from nextword.project.errors import NextwordError
+from nextword.project.layout import PARAMS, outputs_of
+from nextword.project.params_file import load_params
+from nextword.reporting import receipt
+from nextword.reporting.refs import NAMESPACE, git_answer, refresh_refs
+
+
+def compare_models() -> None:
+    names = load_params(PARAMS).compared
+    if missing := [name for name in names if not outputs_of(name).metrics.exists()]:
+        raise NextwordError(f"{missing[0]} has no metrics yet: run `dvc repro`")
+    if not git_answer("rev-parse", "--git-dir"):
+        raise NextwordError("DVC compares git revisions, and this is no repository: see metrics/")
+    refresh_refs(names)
+    diff = [sys.executable, "-m", "dvc", "metrics", "diff", "--all", "--no-path"]
+    for before, after in pairwise(names):
+        print(f"\n{before} -> {after}", flush=True)
+        if status := subprocess.call([*diff, f"{NAMESPACE}/{before}", f"{NAMESPACE}/{after}"]):
+            sys.exit(status)
+
+
+def serve_ui(port: int) -> None:
+    if receipt.tracking_uri().startswith("http"):
+        raise NextwordError("the runs are on the server in MLFLOW_TRACKING_URI: open that instead")
+    if receipt.tracking_uri() == receipt.local_uri() and not receipt.local_database().exists():
+        raise NextwordError("there are no runs yet: run `dvc repro`")
+    receipt.follow_move()
+    receipt.keep_mlflow_private()
+    # One worker and no job runner: a quarter of the start-up time and a fifth of the memory.
+    os.environ.setdefault("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")
+    print(f"The runs will be at http://127.0.0.1:{port}/#/experiments/1/runs", flush=True)
+    options = ["--backend-store-uri", receipt.tracking_uri(), "--workers", "1", "--port", str(port)]
+    os.execv(sys.executable, [sys.executable, "-m", "mlflow", "ui", *options])

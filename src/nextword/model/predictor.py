@@ -1,0 +1,114 @@
+"""Asking a network whose weights are settled: exactly, with the full softmax in float32."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from nextword.model.network import LanguageModel
+from nextword.model.recurrent import State
+from nextword.tokens.batching import exact_windows
+from nextword.tokens.score import Score
+from nextword.tokens.texts import Integers, Texts, Window
+from nextword.tokens.vocabulary import UNKNOWN
+
+# (targets, words) whose logits are held at once: what stays in a CPU's cache, or keeps a GPU busy.
+TILE = {"cpu": (512, 2048), "cuda": (4096, 32768)}
+FEW_ROWS = 16  # below this, the plain product is quicker
+NEVER = -1e30  # a logit as good as minus infinity, which cannot turn into NaN
+LOG2_E = math.log2(math.e)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the network made of one window. Each array has a row for each target."""
+
+    places: Integers  # the targets' numbers in their texts
+    targets: Tensor
+    features: Tensor
+    state: State
+
+
+class Predictor:
+    def __init__(self, network: LanguageModel) -> None:
+        self.network = network.eval()
+        self.weight, self.bias = (part.detach() for part in network.output_layer())
+        self.tile_targets, self.tile_words = TILE[self.weight.device.type]
+
+    @torch.inference_mode()
+    def advance(self, inputs: Integers, state: State | None) -> tuple[Tensor, State]:
+        """Read (steps, rows) of ids, and return the features (rows, width) of what follows."""
+        return self.network.read(self.network.embed(self.network.tensor(inputs)), state)
+
+    def logits(self, features: Tensor) -> Tensor:
+        """(targets, width) to (targets, words)."""
+        if len(features) < FEW_ROWS:
+            return functional.linear(features, self.weight, self.bias)
+        return torch.cat([tile(features) for tile in self._tiles], dim=1)
+
+    def score(self, texts: Texts, windows: Iterable[Window] | None = None) -> Score:
+        """Of every target with its whole context, or of those in the given windows."""
+        places, losses, correct = [], [], 0
+        for reading in self.read(texts, exact_windows(texts) if windows is None else windows):
+            its_losses, likeliest = self.judge(reading.features, reading.targets)
+            places.append(reading.places)
+            losses.append(its_losses)
+            # Guessing "some unknown word" is not guessing the word.
+            correct += int((likeliest & (reading.targets != UNKNOWN)).sum())
+        return Score(in_text_order(places, losses).cpu().numpy(), correct)
+
+    @torch.inference_mode()
+    def read(
+        self, texts: Texts, windows: Iterable[Window], state: State | None = None
+    ) -> Iterator[Reading]:
+        """A fresh window starts from `state`, which by default is zeros."""
+        first = state
+        for window in windows:
+            batch = texts.read(window)
+            features, state = self.network(batch, first if window.fresh else state)
+            yield Reading(batch.places, self.network.tensor(batch.targets), features, state)
+
+    @torch.inference_mode()
+    def judge(self, features: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+        """Each target's loss, and whether it was likelier than any other word."""
+        own = (features * self.weight[targets]).sum(1) + self.bias[targets]
+        chunks = (part.split(self.tile_targets) for part in (features, targets))
+        best, total = torch.cat(list(map(self._rivals, *chunks)), dim=1)
+        return functional.softplus(total - own), own > best
+
+    def _rivals(self, features: Tensor, targets: Tensor) -> Tensor:
+        """The largest of the other words' logits, and the log of the sum of their exponentials."""
+        tops, sums = [], []
+        never = features.new_full((len(targets), 1), NEVER)
+        for number, tile in enumerate(self._tiles):
+            logits, place = tile(features), targets[:, None] - number * self.tile_words
+            inside = place.clamp(0, logits.shape[1] - 1)
+            logits.scatter_add_(1, inside, never * (place == inside))
+            tops.append(top := logits.amax(1))
+            # In place and in base 2, this takes half the time of log_softmax.
+            sums.append(logits.sub_(top[:, None]).mul_(LOG2_E).exp2_().sum(1))
+        top = torch.stack(tops)
+        return torch.stack([top.amax(0), (top + torch.stack(sums).log()).logsumexp(0)])
+
+    @cached_property
+    def _tiles(self) -> list[Callable[[Tensor], Tensor]]:
+        parts = (self.weight, self.bias.clamp(min=NEVER))
+        return list(map(self._linear, *(part.split(self.tile_words) for part in parts)))
+
+    def _linear(self, weight: Tensor, bias: Tensor) -> Callable[[Tensor], Tensor]:
+        if not (weight.is_cpu and torch.backends.mkldnn.is_available()):
+            return lambda features: functional.linear(features, weight, bias)
+        # What torch's compiler would call. On AMD it is over twice as fast as the plain product.
+        onednn = torch.ops.mkldnn
+        packed = onednn._reorder_linear_weight(weight, self.tile_targets)
+        return lambda features: onednn._linear_pointwise(features, packed, bias, "none", [], "")
+
+
+def in_text_order(places: list[Integers], values: list[Tensor]) -> Tensor:
+    """Undo the batching of some windows' values."""
+    return torch.cat(values)[np.argsort(np.concatenate(places))]

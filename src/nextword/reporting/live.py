@@ -1,0 +1,64 @@
+"""Shows a run's curves in MLflow while it trains. The train stage starts this and never waits.
+
+It ends with its parent. Whatever it fails to log, the track stage logs afterwards.
+"""
+
+import os
+import sys
+import time
+from contextlib import nullcontext, suppress
+from pathlib import Path
+
+from nextword.reporting import receipt
+from nextword.reporting.connection import LIVE, Experiment, exclusive
+from nextword.training.record import LiveRecord
+
+LOOK_SECONDS = 1
+RETRY_SECONDS = 30
+
+
+class Follower:
+    def __init__(self, path: Path, parent: int) -> None:
+        self.path, self.parent = path, parent
+        self.shown: LiveRecord | None = None
+        self.retry_at = 0.0
+
+    @property
+    def training(self) -> bool:
+        return os.getppid() == self.parent
+
+    def follow(self) -> None:
+        while self.training:
+            record = self._read()
+            if record != self.shown and not record.finished and time.monotonic() > self.retry_at:
+                try:
+                    self._show(record)
+                except Exception:  # each of MLflow's back ends raises its own kinds
+                    self.retry_at = time.monotonic() + RETRY_SECONDS
+            time.sleep(LOOK_SECONDS)
+        if self.shown and not self._read().finished:
+            with suppress(Exception):
+                experiment = Experiment()
+                for run in experiment.live_runs(self.shown.name, self.shown.key):
+                    experiment.client.set_terminated(run.info.run_id, "KILLED")
+
+    def _read(self) -> LiveRecord:
+        return LiveRecord.model_validate_json(self.path.read_bytes())
+
+    def _show(self, record: LiveRecord) -> None:
+        # Waiting on a server with the lock in hand would hold up the track stage.
+        with exclusive() if receipt.tracking_uri().startswith("sqlite:") else nullcontext():
+            experiment = Experiment()
+            found = experiment.live_runs(record.name, record.key)
+            if not self.training:  # the track stage may have logged this run already
+                return
+            tags = {LIVE: f"{record.name} {record.key}"}
+            run = found[0] if found else experiment.create_run(record.name, tags)
+            if run.info.status != "RUNNING":
+                experiment.client.update_run(run.info.run_id, "RUNNING")
+            experiment.log(run, record.curve, {})
+        self.shown = record
+
+
+if __name__ == "__main__":
+    Follower(Path(sys.argv[1]), int(sys.argv[2])).follow()

@@ -1,0 +1,49 @@
+import math
+
+import pytest
+
+from nextword import Cache
+
+from support import random_model
+
+
+@pytest.fixture
+def model(tmp_path):
+    return random_model(tmp_path)
+
+
+def as_dict(predictions):
+    return {each.word: each.probability for each in predictions}
+
+
+@pytest.mark.parametrize("cache", [None, Cache(sharpness=1.0, bias=1.0)])
+def test_predictions_are_the_whole_distribution_but_unk_in_order(model, cache):
+    found = as_dict(model.predict("a b a", top=99, cache=cache))
+    unknown = math.exp(-model.score("a b a <unk>", cache).surprisals[3])
+    assert set(found) == {"a", "b", "c", "d", "ab", "abc", "<end>"}
+    assert sum(found.values()) + unknown == pytest.approx(1)
+    assert list(found.values()) == sorted(found.values(), reverse=True)
+    assert list(as_dict(model.predict("a b a", top=2, cache=cache))) == list(found)[:2]
+
+
+def test_a_half_typed_word_is_completed(model):
+    every = as_dict(model.predict("c d", top=99))
+    total = every["ab"] + every["abc"]
+    expected = {"ab": every["ab"] / total, "abc": every["abc"] / total}
+    assert as_dict(model.predict("c d AB", complete=True)) == pytest.approx(expected)
+    assert as_dict(model.start("c").predict(typed="d-ab")) == pytest.approx(expected)
+    assert as_dict(model.predict("c d ", 99, complete=True)) == pytest.approx(every)
+    assert model.predict("c d q", complete=True) == []
+
+
+def test_a_copy_goes_its_own_way(model):
+    context = model.start("a", Cache())
+    before, copy = context.predict(), context.copy().advance("b c")
+    assert context.predict() == before
+    assert copy.predict() == model.predict("a b c", cache=Cache()) != before
+
+
+def test_the_cache_offers_a_word_that_only_the_document_has(model):
+    assert model.predict("a zebra b a ze", complete=True) == []
+    assert as_dict(model.predict("a zebra b a ze", complete=True, cache=Cache())) == {"zebra": 1}
+    assert model.predict("zebra a b ze", complete=True, cache=Cache(words=2)) == []
