@@ -98,18 +98,11 @@ def _generation(project: Workspace, model: nextword.Model) -> None:
             time.perf_counter() - started
         )
 
-    for name, options in {
-        "plain": {},
-        "top-k 40": {"top_k": 40},
-        "top-p 0.9": {"top_p": 0.9},
-    }.items():
-        one, many = (nextword.Decoding.model_validate({"samples": n, **options}) for n in (1, 2000))
-        print(
-            f"  generating, {name}: {rate(200, one):,.0f} words/s singly, {rate(1, many):,.0f} batched"
-        )
+    ways: list[dict[str, float]] = [{}, {"top_k": 40}, {"top_p": 0.9}]
+    for way in ways:
+        one, many = (nextword.Decoding.model_validate({"samples": n} | way) for n in (1, 2000))
+        print(f"  generating {way}: {rate(200, one):,.0f} words/s, {rate(1, many):,.0f} batched")
     for count in (10, 10_000):
         command = project.python(SCRIPT, "generate", MODEL, "--samples", count, "--seed", 0)
-        words = len(command.output.split())
-        print(
-            f"  nextword generate, {count:,} samples: {command}, {words / command.seconds:,.0f} words/s"
-        )
+        words = len(command.output.split()) / command.seconds
+        print(f"  nextword generate, {count:,} samples: {command}, {words:,.0f} words/s")

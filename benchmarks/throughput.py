@@ -96,8 +96,12 @@ def _compare(title: str, jobs: dict[str, Job], tokens: int) -> dict[str, float]:
 
 
 def _seconds(job: Job) -> float:
-    """A GPU's work is only done once it has been waited for."""
-    return seconds(lambda: (job(), torch.cuda.is_available() and torch.cuda.synchronize()))
+    def to_the_end() -> None:
+        job()
+        if torch.cuda.is_available():
+            torch.cuda.synchronize()
+
+    return seconds(to_the_end)
 
 
 def _report_efficiency(store: Store, run: Run, rate: float, device: torch.device) -> None:

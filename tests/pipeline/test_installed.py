@@ -21,7 +21,7 @@ from support import ROOT, sentences
 
 PAGES = "".join(path.read_text() for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))])
 # These install, train for minutes or serve. Other tests, and .ci/run, do the same on less text.
-ELSEWHERE = re.compile(r"^(make|pip|python -m venv|git|dvc|torchrun|mlflow|curl|echo 'torch)", re.M)
+ELSEWHERE = re.compile(r"^(make|pip|python -m venv|git|dvc|torchrun|MLFLOW|curl|echo 'torch)", re.M)
 
 
 def examples(language):
@@ -48,9 +48,11 @@ def project(tmp_path_factory):
         )
         (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, target)
     project.root.mkdir()
+    (project.root.parent / "corpus.txt").write_text("\n".join(sentences(9)))
     (project.root / "notes [1].txt").write_text("\n".join(sentences(400)))
     project.run("nextword", "init", ".", "--corpus", "notes [1].txt")
     assert project.run("git", "status", "--porcelain") == ""
+    shutil.copy(project.root.parent / "corpus.txt", project.root)
     for section in ("model", "train"):
         project.set(section, TINY[section])
     project.set("models", {"lstm": {"cell": "lstm"}})
@@ -87,7 +89,7 @@ def test_the_python_examples_run(project):
 def test_the_shell_examples_run(project):
     blocks = [block for block in examples("sh") if not ELSEWHERE.search(block)]
     assert len(blocks) >= 4
-    (project.root / "corpus.txt").write_text("\n".join(sentences(9)))
+
     project.run("bash", "-euo", "pipefail", "-c", "\n".join(blocks))
 
 

@@ -78,7 +78,7 @@ def test_steps_are_torchs_adamw_with_clipping():
         {"params": [parameter], "weight_decay": 0.3 * (parameter.ndim > 1)}
         for parameter in plain.parameters()
     ]
-    groups[0] |= {"lr": run.learning_rate, "weight_decay": 0.15}  # the embedding
+    groups[0] |= {"lr": run.learning_rate}  # the embedding
     adamw = torch.optim.AdamW(groups, run.learning_rate / 2, BETAS)
     for scale in (1, 0.001, 10):
         norm = optimizer.step(

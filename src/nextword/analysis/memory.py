@@ -41,7 +41,7 @@ def choose_targets(texts: Texts, count: int, seed: int) -> tuple[Integers, int]:
     available = np.arange(1, texts.size + 1) if texts.stream else _words_behind(texts)
     if not available.any():  # nothing but empty texts
         available += 1
-    enough = min(count, np.count_nonzero(available)) / 2
+    enough = min(count, int(np.count_nonzero(available))) / 2
     reach = max(words for words in REACHES if (available >= words).sum() >= enough)
     places = np.flatnonzero(available >= reach)
     random = np.random.default_rng(seed)

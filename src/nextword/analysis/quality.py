@@ -1,7 +1,5 @@
 """How a model's continuations of held-out texts compare with the real ones."""
 
-import warnings
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -40,10 +38,11 @@ def measure_quality(
 
 
 def compare(written: Rows, real: Rows, train: Texts) -> Quality:
-    from nltk.translate.bleu_score import corpus_bleu
+    from nltk.translate.bleu_score import SmoothingFunction, corpus_bleu
 
-    with warnings.catch_warnings(action="ignore"):  # it warns whenever the answer is zero
-        bleu = corpus_bleu([[reference] for reference in real], written)
+    # Smoothed, or the score would be zero whenever no run of four words matches.
+    smoothing = SmoothingFunction().method1
+    bleu = corpus_bleu([[reference] for reference in real], written, smoothing_function=smoothing)
     return Quality(
         texts=len(real),
         bleu=bleu,

@@ -75,10 +75,10 @@ class LanguageModel(nn.Module):
             # The last word goes straight to the output too, which frees the state for older ones.
             outputs = torch.cat([outputs, vectors.to(outputs.dtype)], dim=-1)
         outputs = outputs[-1] if positions is None else outputs.flatten(0, 1)
-        if positions is not None and len(positions) < len(outputs):
-            outputs = outputs.index_select(0, positions)  # padding stops here
         if self.projection is not None:
             outputs = self.projection(outputs)
+        if positions is not None and len(positions) < len(outputs):
+            outputs = outputs.index_select(0, positions)  # padding stops here
         features = self.output_norm(outputs.float())
         if self.training and positions is not None:
             # After the norm: before it, dropout holds overfitting back far less.

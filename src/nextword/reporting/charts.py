@@ -113,8 +113,8 @@ class Charts:
     def clipping(self) -> Figure:
         axes = new_chart(figure := new_figure(), "Share of steps that were clipped", xlabel="epoch")
         self._while_training(axes, "clipped")
-        axes.set_ylim(-0.03, 1.03)
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.set_ylim(top=max(0.1, axes.get_ylim()[1]))
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         return figure
 
     def by_frequency(self, seen: Integers) -> Figure:

@@ -42,10 +42,10 @@ class Served:
 
     def predict(self, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
         """A row out for each row in."""
+        # MLflow passes on {"text": [...]} as one row that holds the list.
+        texts = model_input["text"].explode().tolist()
         try:
-            return pd.DataFrame(
-                self._answer(model_input["text"].tolist(), OPTIONS | (params or {}))
-            )
+            return pd.DataFrame(self._answer(texts, OPTIONS | (params or {})))
         except NextwordError as error:
             raise MlflowException.invalid_parameter_value(str(error)) from error
         except ValidationError as error:

@@ -83,7 +83,7 @@ def quality(networks: list[NetworkResult]) -> Table:
     return [
         {
             "Model": name,
-            "BLEU": f"{100 * each.bleu:.1f}",
+            "BLEU": f"{100 * each.bleu:.2f}",
             "ROUGE-L": f"{100 * each.rouge_l:.1f}",
             "Distinct words": _share(each.distinct_1),
             "Distinct pairs": _share(each.distinct_2),

@@ -15,6 +15,7 @@ from nextword.tokens.vocabulary import END, PAD
 
 ALWAYS = 50  # the commonest words are in every candidate set
 SAMPLED = 150  # roughly how many of the others are drawn
+SHAPE_STEP = 32
 
 
 class Candidates:
@@ -36,7 +37,7 @@ class Candidates:
         words = np.flatnonzero(chosen)
         chance = 1 - (1 - self.drawn[words]) * np.exp(len(targets) * self.log_absent[words])
         # Padding has no probability. It rounds the set up, so that shapes repeat.
-        padding = (0, -len(words) % 32)
+        padding = (0, -len(words) % SHAPE_STEP)
         return (
             np.pad(words, padding, constant_values=PAD),
             np.pad(np.log(chance), padding).astype(np.float32),
@@ -87,14 +88,16 @@ class _LinearCrossEntropy(torch.autograd.Function):
         rows = rows_per_chunk(weight)
         features, weight = features.to(dtype), weight.to(dtype)
         for first in range(0, len(targets), rows):
-            inputs, wanted = features[first : first + rows], targets[first : first + rows, None]
-            probabilities = (inputs @ weight.T).to(bias.dtype).add_(bias).softmax(1)
+            wanted = targets[first : first + rows, None]
+            inputs = _rounded_up(features[first : first + rows])
+            logits = (inputs @ weight.T)[: len(wanted)]
+            probabilities = logits.to(bias.dtype).add_(bias).softmax(1)
             of_target = probabilities.gather(1, wanted)
             of_targets[first : first + rows] = of_target[:, 0]
             d_logits = probabilities.scatter_(1, wanted, of_target - 1)
             d_bias += d_logits.sum(0)
-            d_logits = d_logits.to(dtype)
-            d_features[first : first + rows] = d_logits @ weight
+            d_logits = _rounded_up(d_logits.to(dtype))
+            d_features[first : first + rows] = (d_logits @ weight)[: len(wanted)]
             d_weight += d_logits.T @ inputs
         ctx.save_for_backward(*gradients)
         ctx.mark_non_differentiable(of_targets)
@@ -103,6 +106,12 @@ class _LinearCrossEntropy(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, scale: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:
         return *(gradient * scale for gradient in ctx.saved_tensors), None
+
+
+def _rounded_up(matrix: Tensor) -> Tensor:
+    """With a few rows of zeros, so that shapes repeat: oneDNN compiles and keeps code for each."""
+    missing = -len(matrix) % SHAPE_STEP if matrix.dtype == torch.bfloat16 else 0
+    return nn.functional.pad(matrix, (0, 0, 0, missing)) if missing else matrix
 
 
 linear_cross_entropy: Callable[..., tuple[Tensor, Tensor]] = _LinearCrossEntropy.apply

@@ -31,7 +31,7 @@ class Optimizer:
         ]
         biases_and_gains: list[Tensor] = [p for p in network.parameters() if p.ndim == 1]
         self.groups = [
-            _Group(words, run.learning_rate * WORD_RATE, run.weight_decay / WORD_RATE),
+            _Group(words, run.learning_rate * WORD_RATE, run.weight_decay),
             _Group(matrices, run.learning_rate, run.weight_decay),
             _Group(biases_and_gains, run.learning_rate, decay=0),
         ]
