@@ -25,18 +25,18 @@ vocab:
 
 model:
   embedding: 96                 # width of a word's vector
-  units: 128                    # width of each recurrent layer
+  units: 160                    # width of each recurrent layer
   layers: 1                     # recurrent layers
   connection: plain             # between layers: plain, residual, highway or dense
   tied: true                    # the output layer shares the embedding's weights
-  dropout: 0.03                 # raise it when training for more epochs
+  dropout: 0.0                  # raise it when training for more epochs
 
 train:
   epochs: 2                     # passes over the training split
   seq_len: 32                   # most steps that a gradient flows back
   batch_tokens: 1024            # words a step; a small corpus gets fewer
   learning_rate: 0.005          # AdamW's peak rate
-  weight_decay: 0.1             # AdamW's decay
+  weight_decay: 0.05            # AdamW's decay; raise it with dropout
   clip: 1.0                     # largest gradient norm
   softmax: sampled              # sampled or full; evaluation always uses full
   patience: 5                   # stop after this many epochs with no better validation
@@ -66,6 +66,6 @@ analysis:
   cache_words: 2000             # recent words in a stream's neural cache
 
 models:                         # an entry may override the seed and any value of model or train
-  rnn: {cell: rnn, learning_rate: 0.004}
-  gru: {cell: gru}
+  rnn: {cell: rnn, learning_rate: 0.0025}
+  gru: {cell: gru, learning_rate: 0.004}
   lstm: {cell: lstm}

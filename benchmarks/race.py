@@ -16,8 +16,15 @@ BASELINE_EPOCHS = 4
 PEER_VALID = 122.7  # pytorch/examples after those epochs
 # Each is a whole run with its own schedule, from the defaults. Tuned on the validation split.
 ENTRANTS: dict[str, dict[str, Any]] = {
-    "sprint": {"epochs": 1, "dropout": 0.0, "learning_rate": 0.006},
-    "minute": {"epochs": 3, "embedding": 112, "units": 160, "dropout": 0.06, "weight_decay": 0.15},
+    "sprint": {"epochs": 1, "learning_rate": 0.006},
+    "minute": {
+        "epochs": 4,
+        "embedding": 160,
+        "units": 224,
+        "dropout": 0.08,
+        "learning_rate": 0.006,
+        "weight_decay": 0.15,
+    },
 }
 
 
@@ -41,6 +48,7 @@ def race(corpus: Path, device: str, mixed: bool, with_preset: bool, chart: Path 
         if with_preset:
             project.configure(corpus, "ptb")
             ours.append(_enter(project, "preset ptb"))
+            _show_mixture(project)
         baseline = project.python(ROOT / "benchmarks/baseline.py", TOKENS, BASELINE_EPOCHS, device)
     epochs = map(json.loads, baseline.output.splitlines())
     theirs = [Finish(line["clock"] - baseline.started, line["valid_perplexity"]) for line in epochs]
@@ -65,6 +73,13 @@ def _enter(project: Workspace, name: str) -> Finish:
     return Finish(training.seconds, valid)
 
 
+def _show_mixture(project: Workspace) -> None:
+    counting, _ = project.stage("ngram"), project.stage("analyze", "lstm")
+    print(f"{counting.output}; {counting}")
+    analysis = json.loads((project.root / outputs_of("lstm").analysis).read_bytes())
+    print(f"mixed with it and a cache: {analysis['mixture']}", flush=True)
+
+
 def _draw(ours: list[Finish], theirs: list[Finish], path: Path) -> None:
     figure = Figure(figsize=(7, 4), dpi=110, layout="constrained")
     axes = figure.subplots()
@@ -72,7 +87,7 @@ def _draw(ours: list[Finish], theirs: list[Finish], path: Path) -> None:
     for label, finishes in lines.items():
         axes.plot([f.seconds for f in finishes], [f.valid for f in finishes], "o-", label=label)
     axes.set(xscale="log", xlabel="seconds", ylabel="validation perplexity")
-    axes.set_xticks([10, 20, 50, 100, 200, 500])
+    axes.set_xticks([5, 10, 20, 50, 100, 200, 500])
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.set_title("Penn Treebank", loc="left")

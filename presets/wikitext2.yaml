@@ -9,8 +9,8 @@ normalize:
   strip_punctuation: false
   drop_empty: false
 vocab: {min_count: 1}
-model: {embedding: 192, units: 320, dropout: 0.12}
-train: {epochs: 6, batch_tokens: 2048, learning_rate: 0.006, weight_decay: 0.2}
+model: {embedding: 256, units: 384, dropout: 0.18}
+train: {epochs: 14, patience: 14, batch_tokens: 2048, learning_rate: 0.005, weight_decay: 0.16}
 generate: {prompts: ["The film was", "In 1945 ,"]}
 models:
   lstm: {cell: lstm}

@@ -39,6 +39,16 @@ def test_the_loss_and_its_gradient_are_cross_entropys(monkeypatch, tied, candida
     )
 
 
+def test_dropout_also_misreads_some_inputs_and_never_a_target():
+    network, texts, read = random_network(dropout=0.5), texts_of([[4, 5] * 2000], stream=True), []
+    network.register_forward_pre_hook(lambda _, arguments: read.append(arguments[0]))
+    batch = texts.read(next(exact_windows(texts)))
+    NextWordLoss(network, None)(batch, None, np.random.default_rng(0))
+    # Half of the swaps draw the word that was there.
+    assert (read[0].inputs != batch.inputs).mean() == pytest.approx(0.15 * 0.5 / 2, rel=0.2)
+    assert read[0].targets.tolist() == texts.ids[1:].tolist()
+
+
 def test_padding_never_reaches_the_output_layer():
     assert BATCH.inputs.size == 21
     assert len(random_network()(BATCH)[0]) == TEXTS.size == 14
@@ -71,7 +81,7 @@ def test_a_candidate_is_in_the_set_as_often_as_its_correction_says():
 
 
 def test_steps_are_torchs_adamw_with_clipping():
-    run = small_run(clip=0.5, weight_decay=0.3)
+    run = small_run(clip=0.5, weight_decay=0.3, epochs=1)
     ours, plain = random_network().train(), random_network().train()
     optimizer = Optimizer(ours, run, torch.float32)
     groups = [

@@ -74,7 +74,7 @@ def beam_search(predictor: Predictor, prompt: Integers, decoding: Decoding) -> l
         # The beam narrows as continuations end.
         totals, best = ways.flatten().topk(min(decoding.beams - len(found), ways.numel()))
         rows, words = np.divmod(best.cpu().numpy(), ways.shape[1])
-        texts, possible = np.column_stack([texts[rows], words]), (totals > -1e20).cpu().numpy()
+        texts, possible = np.column_stack([texts[rows], words]), totals.isfinite().cpu().numpy()
         going = possible & (words != END) & (length < decoding.max_words)
         for row in np.flatnonzero(possible & ~going):
             ids = [id for id in texts[row, len(prompt) :].tolist() if id != END]
@@ -88,6 +88,7 @@ def beam_search(predictor: Predictor, prompt: Integers, decoding: Decoding) -> l
 
 def _forbid(logits: Tensor, texts: Integers, decoding: Decoding) -> Tensor:
     """Rule out, in place, the words that may not follow each row of `texts`."""
+    logits[:, :END] = -torch.inf
     if not decoding.allow_unknown:
         logits[:, UNKNOWN] = -torch.inf
     if texts.shape[1] == 1:

@@ -20,7 +20,7 @@ from nextword.tokens.vocabulary import UNKNOWN
 # (targets, words) whose logits are held at once: what stays in a CPU's cache, or keeps a GPU busy.
 TILE = {"cpu": (512, 2048), "cuda": (4096, 32768)}
 FEW_ROWS = 16  # below this, the plain product is quicker
-NEVER = -1e30  # a logit as good as minus infinity, which cannot turn into NaN
+NEVER = -1e4  # a logit as good as minus infinity, which cannot turn into NaN
 LOG2_E = math.log2(math.e)
 
 
@@ -91,7 +91,8 @@ class Predictor:
             logits.scatter_add_(1, inside, never * (place == inside))
             tops.append(top := logits.amax(1))
             # In place and in base 2, this takes half the time of log_softmax.
-            sums.append(logits.sub_(top[:, None]).mul_(LOG2_E).exp2_().sum(1))
+            torch.add(top[:, None] * -LOG2_E, logits, alpha=LOG2_E, out=logits)
+            sums.append(logits.exp2_().sum(1))
         top = torch.stack(tops)
         return torch.stack([top.amax(0), (top + torch.stack(sums).log()).logsumexp(0)])
 

@@ -71,11 +71,11 @@ class VocabParams(Section):
 
 class ModelParams(Section):
     embedding: int = setting(96, "width of a word's vector", ge=2, le=10**6)
-    units: int = setting(128, "width of each recurrent layer", ge=2, le=10**6)
+    units: int = setting(160, "width of each recurrent layer", ge=2, le=10**6)
     layers: int = setting(1, "recurrent layers", ge=1, le=64)
     connection: Connection = setting("plain", "between layers: plain, residual, highway or dense")
     tied: bool = setting(True, "the output layer shares the embedding's weights")
-    dropout: float = setting(0.03, "raise it when training for more epochs", ge=0, lt=1)
+    dropout: float = setting(0.0, "raise it when training for more epochs", ge=0, lt=1)
 
 
 class TrainParams(Section):
@@ -83,7 +83,7 @@ class TrainParams(Section):
     seq_len: int = setting(32, "most steps that a gradient flows back", ge=1)
     batch_tokens: int = setting(1024, "words a step; a small corpus gets fewer", ge=1)
     learning_rate: float = setting(0.005, "AdamW's peak rate", gt=0)
-    weight_decay: float = setting(0.1, "AdamW's decay", ge=0)
+    weight_decay: float = setting(0.05, "AdamW's decay; raise it with dropout", ge=0)
     clip: float = setting(1.0, "largest gradient norm", gt=0)
     softmax: Literal["sampled", "full"] = setting(
         "sampled", "sampled or full; evaluation always uses full"
@@ -158,8 +158,8 @@ class Params(Section):
     analysis: AnalysisParams = AnalysisParams()
     models: dict[Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")], Run] = setting(
         {
-            "rnn": Run(cell="rnn", learning_rate=0.004),
-            "gru": Run(cell="gru"),
+            "rnn": Run(cell="rnn", learning_rate=0.0025),
+            "gru": Run(cell="gru", learning_rate=0.004),
             "lstm": Run(cell="lstm"),
         },
         "an entry may override the seed and any value of model or train",

@@ -1,6 +1,7 @@
 """The training loss: cross-entropy over the whole vocabulary, or over a sample of it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from nextword.tokens.vocabulary import END, PAD
 ALWAYS = 50  # the commonest words are in every candidate set
 SAMPLED = 150  # roughly how many of the others are drawn
 SHAPE_STEP = 32
+SWAPS_PER_DROPOUT = 0.15
 
 
 class Candidates:
@@ -55,7 +57,8 @@ class NextWordLoss(nn.Module):
     def forward(
         self, batch: Batch, state: State | None, random: np.random.Generator
     ) -> tuple[Tensor, State]:
-        features, state = self.network(batch, state)
+        noisy = _swap_words(batch, SWAPS_PER_DROPOUT * self.network.architecture.dropout, random)
+        features, state = self.network(noisy, state)
         if self.candidates is None:
             targets = self.network.tensor(batch.targets)
             loss, _ = linear_cross_entropy(features, *self.network.output_layer(), targets)
@@ -68,6 +71,16 @@ class NextWordLoss(nn.Module):
         # That also flatters the targets. The gradient needs it; the loss that is shown does not.
         flattery = (of_target + (1 - of_target) / log_chance[targets].exp()).log().sum()
         return loss + flattery, state.detach()
+
+
+def _swap_words(batch: Batch, share: float, random: np.random.Generator) -> Batch:
+    """Misread some inputs as other words of the batch, so that no long phrase is learnt by rote."""
+    if not share or not len(batch.targets):
+        return batch
+    others = random.choice(batch.targets, batch.inputs.shape)
+    return replace(
+        batch, inputs=np.where(random.random(others.shape) < share, others, batch.inputs)
+    )
 
 
 class _LinearCrossEntropy(torch.autograd.Function):

@@ -12,7 +12,7 @@ from nextword.project.params import Run
 WARMUP_STEPS = 20
 DECAY_SHARE = 0.7
 BETAS = (0.7, 0.999)
-WORD_RATE = 2  # word vectors take longer steps, since each is seldom in a batch
+WORD_DECAY = 2  # word vectors overfit first, so they decay faster
 FIRST_LOSS_SCALE = 1024.0
 LOSS_SCALE_GROWTH = 2 ** (1 / 1000)
 
@@ -30,8 +30,9 @@ class Optimizer:
             p for m in network.children() for p in m.parameters() if p.ndim > 1
         ]
         biases_and_gains: list[Tensor] = [p for p in network.parameters() if p.ndim == 1]
+        haste = 1 + 1 / run.epochs  # a short run sees a word seldom, so its vector takes long steps
         self.groups = [
-            _Group(words, run.learning_rate * WORD_RATE, run.weight_decay),
+            _Group(words, run.learning_rate * haste, run.weight_decay * WORD_DECAY / haste),
             _Group(matrices, run.learning_rate, run.weight_decay),
             _Group(biases_and_gains, run.learning_rate, decay=0),
         ]
