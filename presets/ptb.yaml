@@ -8,7 +8,7 @@ normalize:
   strip_punctuation: false
 vocab: {min_count: 1}
 model: {embedding: 256, units: 384, dropout: 0.28}
-train: {epochs: 25, patience: 25, batch_tokens: 2048, learning_rate: 0.005, weight_decay: 0.28}
+train: {epochs: 25, patience: 25, batch_tokens: 2048, weight_decay: 0.28}
 generate: {prompts: ["the company said", "he was expected"]}
 models:
   lstm: {cell: lstm}

@@ -10,7 +10,7 @@ normalize:
   drop_empty: false
 vocab: {min_count: 1}
 model: {embedding: 256, units: 384, dropout: 0.18}
-train: {epochs: 14, patience: 14, batch_tokens: 2048, learning_rate: 0.005, weight_decay: 0.16}
+train: {epochs: 14, patience: 14, batch_tokens: 2048, weight_decay: 0.16}
 generate: {prompts: ["The film was", "In 1945 ,"]}
 models:
   lstm: {cell: lstm}

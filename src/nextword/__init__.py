@@ -4,7 +4,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from nextword.inference.api import Cache, Context, Decoding, Model, NextwordError, load
+    from nextword.inference.api import (
+        Cache,
+        Context,
+        Continuation,
+        Decoding,
+        Generation,
+        Model,
+        NextwordError,
+        Prediction,
+        Scored,
+        load,
+    )
 else:
 
     def __getattr__(name: str) -> object:
@@ -14,4 +25,15 @@ else:
         return getattr(import_module("nextword.inference.api"), name)
 
 
-__all__ = ["Cache", "Context", "Decoding", "Model", "NextwordError", "load"]
+__all__ = [
+    "Cache",
+    "Context",
+    "Continuation",
+    "Decoding",
+    "Generation",
+    "Model",
+    "NextwordError",
+    "Prediction",
+    "Scored",
+    "load",
+]

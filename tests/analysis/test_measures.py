@@ -10,6 +10,7 @@ from nextword.analysis.memory import choose_targets, measure_memory
 from nextword.analysis.mixture import HeldOut, fit_mixture
 from nextword.analysis.quality import compare, rouge_l
 from nextword.model.predictor import Predictor
+from nextword.project.params import Cache
 from nextword.tokens.vocabulary import END, UNKNOWN
 
 from support import fit, make_store, random_network, small_run, texts_of
@@ -58,8 +59,8 @@ def test_every_chosen_target_has_the_whole_reach_in_its_own_text(lengths, count)
 
 def test_the_ngrams_weight_is_the_best_for_validation_and_ignores_the_test():
     def held_out(ngram_wins):
-        wins = torch.arange(100) < ngram_wins
-        return HeldOut(texts_of([[4] * 99]), 1 + 30.0 * wins, 1 + 30.0 * ~wins)
+        wins = torch.arange(10_000) % 100 < ngram_wins
+        return HeldOut(texts_of([[4] * 9999]), 1 + 30.0 * wins, 1 + 30.0 * ~wins)
 
     found = fit_mixture(None, held_out(20), held_out(90), cache_words=10)
     assert found.ngram_weight == pytest.approx(20 / 80, rel=0.02)
@@ -78,6 +79,13 @@ def test_the_cache_helps_on_a_stream_that_repeats_itself_and_not_on_noise(monkey
 
     assert mixed(np.tile(random.integers(4, 500, 20), 100)) < 20
     assert mixed(random.integers(4, 500, 2000)) == pytest.approx(500, rel=0.02)
+
+
+def test_a_few_validation_words_barely_move_the_cache():
+    texts, uniform = texts_of([[4, 5, 6, 7, 8, 4]], stream=True), torch.full([7], 3.0)
+    split = HeldOut(texts, uniform, uniform)
+    found = fit_mixture(Predictor(random_network()), split, split, cache_words=2000).cache
+    assert found.settings == pytest.approx(Cache().settings, abs=1)
 
 
 def test_rouge_l_is_the_papers_example():

@@ -88,8 +88,9 @@ def test_probabilities_add_up_to_one_after_any_context(train, context, stream):
     assert np.exp(-np.array(losses)).sum() == pytest.approx(1)
 
 
-def test_a_large_corpus_is_sampled_from_end_to_end():
-    texts = texts_of([[4 + number // 1000] * 4 for number in range(10_000)])
+@pytest.mark.parametrize("words", [4, 4999])
+def test_a_large_corpus_is_sampled_from_end_to_end(words):
+    texts = texts_of([[word] * words for word in range(4, 14) for _ in range(5000 // (words + 1))])
     sampled = within(texts, 10_000)
     assert sampled.size == 10_000
     assert set(sampled.ids) == set(texts.ids)

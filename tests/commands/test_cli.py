@@ -105,7 +105,7 @@ def test_predict_and_generate_print_what_the_api_returns(run):
         ("predict model --top 0", b"", 2, "--top"),
         ("predict model --cache-fit in.txt", b"", 1, "not a file that the analyze stage wrote"),
         ("score model missing.txt", b"", 1, "No such file"),
-        ("score model in.txt", b"caf\xe9\n", 1, "in.txt is not utf-8 text"),
+        ("score model in.txt", b"a\ncaf\xe9\n", 1, "in.txt, line 2: not utf-8 text"),
         ("score model in.txt", "a\n".encode("utf-16-le"), 1, "NUL characters"),
         ("score model in.txt --encoding zip", b"", 1, "--encoding zip is unknown"),
         pytest.param("score model in.txt", b"a\n" + b"a " * 600_000, 1, "line 2: over", id="huge"),

@@ -47,3 +47,11 @@ def test_the_cache_offers_a_word_that_only_the_document_has(model):
     assert model.predict("a zebra b a ze", complete=True) == []
     assert as_dict(model.predict("a zebra b a ze", complete=True, cache=Cache())) == {"zebra": 1}
     assert model.predict("zebra a b ze", complete=True, cache=Cache(words=2)) == []
+
+
+def test_a_model_of_characters_reads_the_spaces_at_a_parts_edges(tmp_path):
+    model = random_model(tmp_path, tokenizer="characters")
+    assert model.start("a").advance(" ").advance("b").predict() == model.predict("a b")
+    space = as_dict(model.predict("a"))[" "]
+    assert model.start("a").log_probability(" ") == pytest.approx(math.log(space))
+    assert model.generate("a ").continuations[0].text.startswith("a ")

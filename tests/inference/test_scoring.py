@@ -1,5 +1,6 @@
 import itertools
 import math
+import pickle
 
 import pytest
 from hypothesis import given
@@ -53,7 +54,8 @@ def test_a_context_a_word_at_a_time_agrees_with_scoring_in_bulk(model, cache, li
         total = context.log_probability(each.text) + context.advance(each.text).log_probability(
             None
         )
-        assert total == pytest.approx(each.ranking_score, abs=1e-4)
+        expected = each.ranking_score if each.words else each.log_probability
+        assert total == pytest.approx(expected, abs=1e-4)
         context.end_text()
 
 
@@ -72,6 +74,22 @@ def test_unknown_words_do_not_let_nonsense_outrank_a_real_sentence(tmp_path):
         assert nonsense.ranking_score < real.ranking_score == real.log_probability
 
 
+@pytest.mark.parametrize("junk", ["@#$% ^*() !!!", "😀😀😀", "<div></div>", "----------"])
+def test_junk_that_the_rules_strip_away_does_not_outrank_words(model, junk):
+    assert model.score(junk).words == []
+    assert model.score(junk).ranking_score < model.score("a b c").ranking_score
+
+
+def test_with_a_cache_an_unknown_word_is_cheap_the_second_time(model):
+    again, other = (model.score(f"a zebra a {word}", CACHE) for word in ("zebra", "zebar"))
+    assert again.log_probability == other.log_probability
+    assert again.ranking_score > other.ranking_score + 10
+
+
+def test_a_model_that_has_been_used_can_be_sent_to_another_process(model):
+    assert model.score("a b") == pickle.loads(pickle.dumps(model)).score("a b")
+
+
 def test_misuse_is_named(tmp_path):
     model = random_model(tmp_path)
     with pytest.raises(NextwordError, match="no state to carry"):
@@ -80,5 +98,7 @@ def test_misuse_is_named(tmp_path):
         model.score_all("a b")
     with pytest.raises(NextwordError, match="over 1,000,000 characters"):
         model.score("a" * 1_000_001)
+    with pytest.raises(NextwordError, match="should be a string, not nan"):
+        list(model.score_all(["a", math.nan]))
     with pytest.raises(NextwordError, match="not valid Unicode"):
         model.score("caf\udce9")

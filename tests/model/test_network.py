@@ -62,5 +62,5 @@ def test_tying_shares_the_embedding_and_untying_reads_the_units():
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
 def test_cuda_without_a_gpu_is_an_error_and_auto_is_the_cpu():
     assert choose_device("auto").type == "cpu"
-    with pytest.raises(NextwordError, match=r"train\.device is cuda, but .* finds 0 GPUs"):
+    with pytest.raises(NextwordError, match=r"is cuda, but .* finds 0 GPUs.*train\.device"):
         choose_device("cuda")

@@ -84,7 +84,9 @@ def test_the_baselines_and_the_analysis_settings_retrain_nothing(project):
     project.set("ngram.max_tokens", 1000)
     project.set("analysis.targets", 50)
     assert project.repro("report") == {"ngram", "analyze@rnn", "report"}
-    assert "It counted only 1,000 of the" in (project.root / "data/report/report.html").read_text()
+    assert (
+        "ngram counted only 1,000 of the" in (project.root / "data/report/report.html").read_text()
+    )
 
 
 def test_an_edit_to_the_corpus_is_noticed(project):

@@ -24,6 +24,13 @@ PAGES = "".join(path.read_text() for path in [ROOT / "README.md", *sorted(ROOT.g
 ELSEWHERE = re.compile(r"^(make|pip|python -m venv|git|dvc|torchrun|MLFLOW|curl|echo 'torch)", re.M)
 
 
+KEEPS_THE_INDEX = """
+import pandas
+frame = pandas.DataFrame({"text": ["a", "b"]}, index=[7, 3])
+assert served.predict(frame).text.to_dict() == {7: "a", 3: "b"}
+"""
+
+
 def examples(language):
     return re.findall(rf"^```{language}\n(.*?)^```", PAGES, re.DOTALL | re.MULTILINE)
 
@@ -82,6 +89,8 @@ def test_the_python_examples_run(project):
     assert len(examples("python")) >= 5
     (project.root / "examples.py").write_text("\n".join(examples("python")))
     project.run("nextword", "export", "data/models/lstm")
+    with (project.root / "examples.py").open("a") as script:
+        script.write(KEEPS_THE_INDEX)
     project.run("python", "examples.py")
     assert project.query("select name, version from model_versions") == [("my-model", 1)]
 

@@ -23,6 +23,8 @@ from nextword.tokens.vocabulary import Vocabulary
 
 FITTED_SPAN = 200_000  # the targets that a fit samples from
 FITTED_MATCHES = 10_000_000  # the sample's size times the cache's
+# How far the n-gram's log-weight and the cache's settings may stray on little evidence.
+PRIOR_SPREAD = (1, 1.5, 1, 0.1)
 
 
 @dataclass(frozen=True)
@@ -65,11 +67,15 @@ def _fit(predictor: Predictor, valid: HeldOut, cache: Cache) -> tuple[Cache | No
     if stream:
         places, matches = _sample_matches(predictor, valid.texts, cache)
 
+    start = [-1.5, *cache.settings]
+
     def loss(values: Tensor) -> Tensor:
         votes = Votes.join([each.votes(*values[1:]) for each in matches]) if stream else None
-        return _mix(valid.network[places], valid.ngram[places], values[0].exp(), votes).mean()
+        losses = _mix(valid.network[places], valid.ngram[places], values[0].exp(), votes)
+        prior = ((values - torch.tensor(start)) / torch.tensor(PRIOR_SPREAD)).square().sum() / 2
+        return (losses.sum() + prior) / len(losses)
 
-    log_weight, sharpness, bias, decay = minimize(loss, [-1.5, *cache.settings])
+    log_weight, sharpness, bias, decay = minimize(loss, start)
     fitted = Cache(words=cache.words, sharpness=sharpness, bias=bias, decay=decay)
     return fitted if stream else None, exp(log_weight)
 

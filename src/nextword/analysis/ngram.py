@@ -6,7 +6,6 @@ last word. So every key fits in one integer, and every lookup is a binary search
 """
 
 from dataclasses import dataclass, replace
-from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +15,7 @@ from nextword.tokens.texts import Integers, Texts
 from nextword.tokens.vocabulary import END, UNKNOWN
 
 FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)  # where a corpus is too small or too regular to estimate them
-SAMPLED_RUN = 100  # texts in a row, so that a sampled stream keeps most of its contexts
+RUNS, SHORTEST_RUN = 1000, 500  # long, so that few n-grams span the joins of a sampled corpus
 QUERY_TARGETS = 1_000_000
 NONE = -1
 
@@ -80,14 +79,13 @@ class Ngram:
 
 
 def within(texts: Texts, tokens: int) -> Texts:
-    """The texts, or if they are over `tokens`, runs of them from all through the corpus."""
+    """The texts, or if they are over `tokens`, runs of tokens from all through the corpus."""
     if texts.size <= tokens:
         return texts
-    edges = np.r_[texts.bounds[:-1:SAMPLED_RUN], texts.size]
-    runs = len(edges) - 1
-    chosen = np.linspace(0, runs - 1, ceil(runs * tokens / texts.size)).astype(int)
-    parts = [texts.ids[edges[run] + 1 : edges[run + 1] + 1] for run in chosen]
-    return replace(texts, ids=np.concatenate([texts.ids[:1], *parts])[: tokens + 1])
+    length = max(SHORTEST_RUN, tokens // RUNS)
+    starts = 1 + np.linspace(0, texts.size - length, tokens // length).astype(int)
+    runs = (texts.ids[start : start + length] for start in starts)
+    return replace(texts, ids=np.concatenate([texts.ids[:1], *runs]))
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from nextword.tokens.vocabulary import UNKNOWN
 # The model's own distribution, fixed so that the figures of two projects can be compared.
 DECODING = Decoding(temperature=1, max_words=40)
 PROMPT_WORDS = 5
+BLEU_WORDS = 4
 COPIED_WORDS = 5
 BLOCK = 1_000_000
 
@@ -29,7 +30,8 @@ def measure_quality(
     given = min(PROMPT_WORDS, int(lengths.max()) // 2)
     if not given:
         return None, None
-    chosen = random.permutation(np.flatnonzero(lengths > given))[:count]
+    shortest = min(given + BLEU_WORDS, int(lengths.max()))
+    chosen = random.permutation(np.flatnonzero(lengths >= shortest))[:count]
     whole = [texts.ids[texts.bounds[n] + 1 : texts.bounds[n + 1]].tolist() for n in chosen]
     prompts = np.array([[store.vocabulary.opening, *ids[:given]] for ids in whole])
     real = [ids[given : given + DECODING.max_words] for ids in whole]

@@ -32,7 +32,10 @@ def _batches(descriptor: int, name: str, encoding: str) -> Iterator[list[str]]:
         block = os.read(descriptor, BLOCK_BYTES)
         try:
             text = rest + decoder.decode(block, final=not block)
-        except UnicodeError as error:
+        except UnicodeDecodeError as error:
+            line = done + 1 + error.object[: error.start].decode(encoding, "ignore").count("\n")
+            raise NextwordError(f"{name}, line {line}: not {encoding} text; {advice}") from error
+        except UnicodeError as error:  # such as UTF-16 with no byte-order mark
             raise NextwordError(f"{name} is not {encoding} text: {advice}") from error
         if "\0" in text:
             raise NextwordError(f"{name} has NUL characters: {advice}")

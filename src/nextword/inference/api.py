@@ -17,7 +17,18 @@ from nextword.model.predictor import Predictor
 from nextword.project.errors import NextwordError
 from nextword.project.params import Cache, Decoding, Device
 
-__all__ = ["Cache", "Context", "Decoding", "Model", "NextwordError", "load"]
+__all__ = [
+    "Cache",
+    "Context",
+    "Continuation",
+    "Decoding",
+    "Generation",
+    "Model",
+    "NextwordError",
+    "Prediction",
+    "Scored",
+    "load",
+]
 
 
 @dataclass(frozen=True)
@@ -73,7 +84,7 @@ class Model:
         vocabulary, decoding = self.vocabulary, decoding or Decoding()
         if seed is not None and seed < 0:
             raise NextwordError(f"the seed is {seed}, but should be 0 or more")
-        given = vocabulary.split(prompt)
+        given = vocabulary.split_part(prompt)
         ids = [vocabulary.opening, *vocabulary.encode(given)]
         if decoding.beams:
             written = beam_search(self.predictor, np.array(ids), decoding)

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from nextword.corpus.rules import UNKNOWN_WORD
 from nextword.inference.cache import RecentWords
 from nextword.model.predictor import Predictor
 from nextword.model.recurrent import State
@@ -38,7 +39,7 @@ class Context:
 
     def advance(self, text: str) -> Self:
         """Read one or more whole words."""
-        for word in self._vocabulary.split(text):
+        for word in self._vocabulary.split_part(text):
             self._read(word)
         return self
 
@@ -52,12 +53,12 @@ class Context:
         """Of these words coming next, with unknown ones spelled; for None, of the text's end."""
         if text is None:
             return float(self._log_probabilities()[END])
-        words = self._vocabulary.split(text)
-        ahead, total = self.copy(), -self._vocabulary.spelling.cost(self._vocabulary.unknown(words))
-        for place, id in enumerate(self._vocabulary.encode(words)):
+        ahead, total = self.copy(), 0.0
+        words = self._vocabulary.split_part(text)
+        for place, word in enumerate(words):
             if place:
                 ahead._read(words[place - 1])
-            total += float(ahead._log_probabilities()[id])
+            total += ahead._of_word(word)
         return total
 
     def predict(self, top: int = 10, typed: str = "") -> list[Prediction]:
@@ -66,17 +67,29 @@ class Context:
         if top < 1:
             raise NextwordError(f"top is {top}, but should be 1 or more")
         # One more letter shows whether the rules take the last word as finished.
-        *finished, last = self._vocabulary.split(typed + "x") if typed else ["x"]
+        *finished, last = self._vocabulary.split_part(typed + "x") if typed else ["x"]
         ahead = self.copy() if finished else self
         for word in finished:
             ahead._read(word)
         return ahead._likeliest(top, prefix=last[:-1])
+
+    def _of_word(self, word: str) -> float:
+        id = self._vocabulary.ids.get(word, UNKNOWN)
+        found = float(self._log_probabilities()[id])
+        if id != UNKNOWN:
+            return found
+        spelled, seen = (
+            found - self._vocabulary.spelling.cost([word]),
+            self._new_words(word).get(word),
+        )
+        return float(np.logaddexp(spelled, np.log(seen))) if seen else spelled
 
     def _likeliest(self, top: int, prefix: str) -> list[Prediction]:
         ids = self._vocabulary.starting_with(prefix)
         probabilities = np.exp(self._log_probabilities().numpy()[ids], dtype=np.float64)
         best = np.argpartition(-probabilities, top)[:top] if top < len(ids) else np.arange(len(ids))
         found = self._new_words(prefix)
+        found.pop(UNKNOWN_WORD, None)
         total = probabilities.sum() + sum(found.values()) if prefix else 1
         found |= {
             self._vocabulary.words[ids[place]]: probabilities[place] for place in sorted(best)
@@ -92,7 +105,7 @@ class Context:
         shares, found = (votes / (1 + votes.sum())).tolist(), Counter[str]()
         for place in (self._recent.words == UNKNOWN).nonzero()[:, 0].tolist():
             word = self._recent_spellings[place]
-            if word.startswith(prefix) and word not in self._vocabulary.ids:
+            if word.startswith(prefix):
                 found[word] += shares[place]
         return dict(found)
 
@@ -102,6 +115,7 @@ class Context:
             if self._recent:
                 votes = self._recent.votes_for_next(self._features)
                 by_word = torch.zeros_like(found).index_add_(0, self._recent.words, votes)
+                by_word[UNKNOWN] = 0  # those votes are for the words as they were spelled
                 found = found.logaddexp(by_word.log()) - votes.sum().log1p()
             self._known = found.cpu()
         return self._known

@@ -7,6 +7,7 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
+from torch import Tensor
 
 from nextword.inference.cache import RecentWords
 from nextword.model.predictor import Predictor, in_text_order
@@ -14,8 +15,9 @@ from nextword.model.recurrent import State
 from nextword.project.errors import NextwordError
 from nextword.project.params import Cache
 from nextword.tokens.batching import exact_windows
-from nextword.tokens.texts import Texts
-from nextword.tokens.vocabulary import END, SPECIAL_TOKENS, UNKNOWN, Vocabulary
+from nextword.tokens.score import Floats
+from nextword.tokens.texts import Integers, Texts
+from nextword.tokens.vocabulary import END, SPECIAL_TOKENS, UNKNOWN, Vocabulary, check_text
 
 BATCH_CHARACTERS = 300_000  # enough texts to match up their lengths
 
@@ -80,14 +82,18 @@ class Scorer:
                 "that needs normalize.stream"
             )
         self.predictor, self.vocabulary, self.carry = predictor, vocabulary, carry
-        self.recent = cache and RecentWords.empty(cache, predictor.weight)
+        # To the model every unknown word is the same one; for ranking, each is itself.
+        kinds = ("ids", "spellings")
+        self.recent = (
+            dict.fromkeys(kinds, RecentWords.empty(cache, predictor.weight)) if cache else {}
+        )
         self.state: State | None = None
 
     def stream(self, texts: Iterable[str]) -> Iterator[Scored]:
         batch, size = [], 0
         for text in texts:
             batch.append(text)
-            size += len(text) + 10
+            size += len(check_text(text)) + 10
             if size >= BATCH_CHARACTERS:
                 yield from self.score(batch)
                 batch, size = [], 0
@@ -98,21 +104,41 @@ class Scorer:
             return []
         vocabulary = self.vocabulary
         # A line's own end is no part of it, even where the rules keep white space.
-        texts = [text.rstrip("\r\n") for text in texts]
+        texts = [check_text(text).rstrip("\r\n") for text in texts]
         words = list(map(vocabulary.split, texts))
-        ids = [END, *(id for each in words for id in (*vocabulary.encode(each), END))]
-        losses = self._losses(Texts(np.array(ids), vocabulary.rules.stream))
-        bounds = pairwise(accumulate((len(each) + 1 for each in words), initial=0))
-        scored = []
-        for text, its_words, (start, stop) in zip(texts, words, bounds, strict=True):
-            unknown = [id == UNKNOWN for id in ids[start + 1 : stop]]
-            spelling = (
-                vocabulary.spelling.cost(vocabulary.unknown(its_words)) if any(unknown) else 0
-            )
-            scored.append(Scored(text, its_words, unknown, losses[start:stop], spelling))
-        return scored
+        ids = np.array([END, *(id for each in words for id in (*vocabulary.encode(each), END))])
+        unknown = ids[1:] == UNKNOWN
+        spellings = [word for each in words for word in vocabulary.unknown(each)]
+        spelling = np.zeros(len(unknown))
+        spelling[unknown] = [vocabulary.spelling.cost([word]) for word in spellings]
 
-    def _losses(self, texts: Texts) -> list[float]:
+        losses, features = self._read(Texts(ids, vocabulary.rules.stream))
+        if features is not None:
+            identities = ids[1:].copy()
+            identities[unknown] = [-1 - abs(hash(word)) // 2 for word in spellings]
+            spelled = self._mix("spellings", features, identities, losses + spelling)
+            losses = self._mix("ids", features, ids[1:], losses)
+            spelling = np.where(unknown, spelled - losses, 0)
+
+        bounds = pairwise(accumulate((len(each) + 1 for each in words), initial=0))
+        return [
+            Scored(
+                text,
+                its_words,
+                unknown[start : stop - 1].tolist(),
+                losses[start:stop].tolist(),
+                float(spelling[start:stop].sum()) if its_words else self._wordless_cost(text),
+            )
+            for text, its_words, (start, stop) in zip(texts, words, bounds, strict=True)
+        ]
+
+    def _wordless_cost(self, text: str) -> float:
+        """Junk that the rules strip away is ranked as an unknown word, or it would cost nothing."""
+        expected = not text.strip() and not self.vocabulary.rules.drop_empty
+        return 0 if expected else self.vocabulary.spelling.cost([text.strip()])
+
+    def _read(self, texts: Texts) -> tuple[Floats, Tensor | None]:
+        """Each target's loss and, only if there is a cache, its features."""
         windows = exact_windows(replace(texts, stream=self.carry))
         places, losses, features = [], [], []
         for reading in self.predictor.read(texts, windows, self.state):
@@ -122,9 +148,10 @@ class Scorer:
                 features.append(reading.features)
             if self.carry:
                 self.state = reading.state
-        ordered = in_text_order(places, losses)
-        if self.recent:
-            targets = self.predictor.network.tensor(texts.ids[1:])
-            self.recent, votes = self.recent.read(in_text_order(places, features), targets)
-            ordered = votes.mixed_losses(ordered)
-        return ordered.tolist()
+        ordered = in_text_order(places, losses).cpu().numpy()
+        return ordered, in_text_order(places, features) if features else None
+
+    def _mix(self, kind: str, features: Tensor, words: Integers, losses: Floats) -> Floats:
+        targets = self.predictor.network.tensor(words)
+        self.recent[kind], votes = self.recent[kind].read(features, targets)
+        return votes.mixed_losses(features.new_tensor(losses)).cpu().numpy()

@@ -10,9 +10,9 @@ def choose_device(wanted: Device, index: int = 0) -> torch.device:
     if wanted == "cpu" or (wanted == "auto" and not torch.cuda.is_available()):
         return torch.device("cpu")
     if index >= torch.cuda.device_count():
-        cure = "lower train.processes" if index else "set train.device to auto or cpu"
+        cure = "lower train.processes" if index else "set train.device, or --device, to cpu"
         raise NextwordError(
-            f"train.device is {wanted}, but torch {torch.__version__} finds "
+            f"the device is {wanted}, but torch {torch.__version__} finds "
             f"{torch.cuda.device_count()} GPUs and {index + 1} or more are needed: {cure}"
         )
     torch.cuda.set_device(index)

@@ -40,6 +40,10 @@ class Predictor:
         self.weight, self.bias = (part.detach() for part in network.output_layer())
         self.tile_targets, self.tile_words = TILE[self.weight.device.type]
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """For sending to another process: packed weights cannot be pickled, but can be remade."""
+        return Predictor, (self.network,)
+
     @torch.inference_mode()
     def advance(self, inputs: Integers, state: State | None) -> tuple[Tensor, State]:
         """Read (steps, rows) of ids, and return the features (rows, width) of what follows."""

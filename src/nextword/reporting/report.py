@@ -46,13 +46,13 @@ def write_report(params: Params) -> str:
     seen = np.where(np.arange(len(vocabulary)) > UNKNOWN, vocabulary.counts, 0)[test_texts.ids[1:]]
     best = min(networks, key=lambda result: result.valid.figures.perplexity)
     comparison, learning = tables.comparison(results, valid, test), charts.learning()
-    headline, findings = verdict.headline(results, test), verdict.findings(results, test)
+    findings = verdict.findings(results, test, int(vocabulary.counts.sum()))
     page = _fill(
         params=params,
-        headline=headline,
+        headline=verdict.headline(results, test),
         findings=findings,
-        results=results,
-        units=test.units,
+        networks=networks,
+        test=test,
         vocabulary=vocabulary,
         colours=charts.colours,
         comparison=comparison,

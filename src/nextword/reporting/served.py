@@ -42,10 +42,12 @@ class Served:
 
     def predict(self, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
         """A row out for each row in."""
-        # MLflow passes on {"text": [...]} as one row that holds the list.
-        texts = model_input["text"].explode().tolist()
+        texts = model_input["text"]
+        if len(texts) == 1 and pd.api.types.is_list_like(texts.iloc[0]):
+            texts = pd.Series(texts.iloc[0])  # how MLflow passes on {"text": [...]}
         try:
-            return pd.DataFrame(self._answer(texts, OPTIONS | (params or {})))
+            rows = self._answer(texts.tolist(), OPTIONS | (params or {}))
+            return pd.DataFrame(rows, index=texts.index)
         except NextwordError as error:
             raise MlflowException.invalid_parameter_value(str(error)) from error
         except ValidationError as error:
@@ -56,8 +58,6 @@ class Served:
     def _answer(self, texts: list[Any], options: dict[str, Any]) -> list[dict[str, Any]]:
         if options["task"] not in TASKS:
             raise NextwordError(f"task is {options['task']!r:.60}, but should be one of {TASKS}")
-        if not all(isinstance(text, str) for text in texts):
-            raise NextwordError("every text should be a string, and none null")
         cache = Cache() if options["cache"] else None
         if options["task"] == "score":
             found = self.model.score_all(texts, options["carry"], cache)

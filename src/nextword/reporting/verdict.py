@@ -24,14 +24,20 @@ def headline(results: Results, test: Bootstrap) -> str:
     )
 
 
-def findings(results: Results, test: Bootstrap) -> list[str]:
+def findings(results: Results, test: Bootstrap, training_tokens: int) -> list[str]:
     """Each model against the next in rank, and the best network against the baseline."""
     order = [result.name for result in ranked(results)]
     baseline = results.baseline.name
     pairs = list(pairwise(order))
     if order.index(baseline) > 1:
         pairs.append((order[0], baseline))
-    return [_compare(test, *pair) for pair in pairs]
+    lines = [_compare(test, *pair) for pair in pairs]
+    if (counted := results.baseline.training.tokens) < training_tokens:
+        lines.append(
+            f"{baseline} counted only {counted:,} of the {training_tokens:,} training tokens, "
+            "the limit in params.yaml, so it is weaker than it could be."
+        )
+    return lines
 
 
 def _compare(test: Bootstrap, better: str, worse: str) -> str:
@@ -47,6 +53,8 @@ def _compare(test: Bootstrap, better: str, worse: str) -> str:
 def remembers(result: NetworkResult) -> str:
     memory = result.analysis.memory
     used, reach = words_used(memory), max(memory.perplexity)
+    if reach == 1:
+        return f"{result.name} could not be measured: the texts are too short."
     if used < reach:
         use = f"comes within 1% of its best with the last {_words(used)}"
     else:

@@ -54,13 +54,13 @@ class Vocabulary:
 
     def split(self, text: str) -> list[str]:
         """Any text's words, by the rules that the training text went through."""
-        if len(text) > LONGEST_TEXT:
-            raise NextwordError(f"a text is over {LONGEST_TEXT:,} characters: split it into lines")
-        try:
-            text.encode()
-        except UnicodeEncodeError as error:  # how Python passes on an argument in another encoding
-            raise NextwordError(f"a text is not valid Unicode: {text!a:.60}") from error
-        return tokenize(normalize(text, self.rules), self.rules)
+        return tokenize(normalize(check_text(text), self.rules), self.rules)
+
+    def split_part(self, text: str) -> list[str]:
+        """For a part of a text, at whose edges a model of characters must see any spaces."""
+        if self.rules.tokenizer != "characters":
+            return self.split(text)
+        return self.split(f"0{check_text(text)}0")[1:-1]
 
     def unknown(self, words: list[str]) -> list[str]:
         return [word for word in words if self.ids.get(word, UNKNOWN) == UNKNOWN]
@@ -114,3 +114,15 @@ class Vocabulary:
         )
         bigrams = np.array(spelling["count"]).reshape(256, 256)
         return cls(words["word"], np.array(words["count"]), read_rules(folder), Spelling(bigrams))
+
+
+def check_text(text: str) -> str:
+    if not isinstance(text, str):
+        raise NextwordError(f"a text should be a string, not {text!r:.60}")
+    if len(text) > LONGEST_TEXT:
+        raise NextwordError(f"a text is over {LONGEST_TEXT:,} characters: split it into lines")
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:  # how Python passes on an argument in another encoding
+        raise NextwordError(f"a text is not valid Unicode: {text!a:.60}") from error
+    return text
