@@ -18,7 +18,9 @@ COMPARED = ("ngram", *CELLS)
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     project = Project.create(tmp_path_factory.mktemp("work") / "my project")
-    ran = set(re.findall(r"Running stage '(.+)'", project.run(*project.make("repro"))))
+    output = project.run(*project.make("repro"))
+    assert "Warning" not in output
+    ran = set(re.findall(r"Running stage '(.+)'", output))
     shared = {"check", "example", "normalize", "vocab", "ngram", "report", "track"}
     assert ran == shared | {f"{stage}@{name}" for stage in PER_MODEL for name in CELLS}
     return project

@@ -35,6 +35,7 @@ def serve_ui(port: int) -> None:
     receipt.keep_mlflow_private()
     # One worker and no job runner: a quarter of the start-up time and a fifth of the memory.
     os.environ.setdefault("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")
-    print(f"The runs will be at http://127.0.0.1:{port}/#/experiments/1/runs", flush=True)
+    page = "#/experiments/1/runs?workflowType=machine_learning"  # or MLflow shows its GenAI view
+    print(f"The runs will be at http://127.0.0.1:{port}/{page}", flush=True)
     options = ["--backend-store-uri", receipt.tracking_uri(), "--workers", "1", "--port", str(port)]
     os.execv(sys.executable, [sys.executable, "-m", "mlflow", "ui", *options])

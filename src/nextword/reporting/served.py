@@ -103,6 +103,7 @@ def packaged(model: Path) -> Iterator[Path]:
             data_path=str(model),
             code_paths=[str(PACKAGE)],
             signature=_signature(),
+            input_example=pd.DataFrame({"text": ["he was"]}),
             pip_requirements=list(versions),
         )
         yield folder
