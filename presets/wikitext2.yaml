@@ -9,8 +9,8 @@ normalize:
   strip_punctuation: false
   drop_empty: false
 vocab: {min_count: 1}
-model: {embedding: 256, units: 384, dropout: 0.18}
-train: {epochs: 14, patience: 14, batch_tokens: 2048, weight_decay: 0.16}
+model: {embedding: 224, units: 320, dropout: 0.14}
+train: {epochs: 9, patience: 9, batch_tokens: 2048, weight_decay: 0.14}
 generate: {prompts: ["The film was", "In 1945 ,"]}
 models:
   lstm: {cell: lstm}
