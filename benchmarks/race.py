@@ -18,10 +18,10 @@ PEER_VALID = 122.7  # pytorch/examples after those epochs
 ENTRANTS: dict[str, dict[str, Any]] = {
     "sprint": {"epochs": 1, "learning_rate": 0.006},
     "minute": {
-        "epochs": 4,
+        "epochs": 3,
         "embedding": 160,
         "units": 224,
-        "dropout": 0.08,
+        "dropout": 0.05,
         "learning_rate": 0.006,
         "weight_decay": 0.15,
     },
@@ -87,7 +87,7 @@ def _draw(ours: list[Finish], theirs: list[Finish], path: Path) -> None:
     for label, finishes in lines.items():
         axes.plot([f.seconds for f in finishes], [f.valid for f in finishes], "o-", label=label)
     axes.set(xscale="log", xlabel="seconds", ylabel="validation perplexity")
-    axes.set_xticks([5, 10, 20, 50, 100, 200, 500])
+    axes.set_xticks([10, 20, 50, 100, 200, 500, 1000, 2000])
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.set_title("Penn Treebank", loc="left")
