@@ -4,18 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from nextword.inference.api import (
-        Cache,
-        Context,
-        Continuation,
-        Decoding,
-        Generation,
-        Model,
-        NextwordError,
-        Prediction,
-        Scored,
-        load,
-    )
+    from nextword.inference.api import Continuation, Generation, Model, load
+    from nextword.inference.context import Context, Prediction
+    from nextword.inference.scoring import Scored
+    from nextword.project.errors import NextwordError
+    from nextword.project.params import Cache, Decoding
 else:
 
     def __getattr__(name: str) -> object:

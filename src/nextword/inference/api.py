@@ -17,19 +17,6 @@ from nextword.model.predictor import Predictor
 from nextword.project.errors import NextwordError
 from nextword.project.params import Cache, Decoding, Device
 
-__all__ = [
-    "Cache",
-    "Context",
-    "Continuation",
-    "Decoding",
-    "Generation",
-    "Model",
-    "NextwordError",
-    "Prediction",
-    "Scored",
-    "load",
-]
-
 
 @dataclass(frozen=True)
 class Continuation:
