@@ -1,5 +1,8 @@
 import os
+import signal
 
+# A background job ignores Ctrl-C, and the stages that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 # Tests run two at a time, and two threads each would fight over the cores.
 os.environ["OMP_NUM_THREADS"] = "1"
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"

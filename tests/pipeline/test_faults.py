@@ -79,11 +79,9 @@ def test_a_run_killed_again_and_again_ends_with_the_same_bytes(project, unbroken
             wait_until(lambda: checkpoints(project, ".*.partial"))
             stage.send_signal(signal.SIGSTOP)
             os.waitpid(stage.pid, os.WUNTRACED)
-            stage.send_signal(
-                signal.SIGKILL if checkpoints(project, ".*.partial") else signal.SIGCONT
-            )
             if checkpoints(project, ".*.partial"):
                 break
+            stage.send_signal(signal.SIGCONT)
     assert checkpoints(project, ".*.partial")
 
     with killed_afterwards(project.start(*TRAIN, **OFTEN)) as stage:
