@@ -80,8 +80,9 @@ def _loss_and_gradient(
 ) -> tuple[float, torch.Tensor]:
     network = copy.deepcopy(network).to(device)
     window = next(exact_windows(store.train, 1024, 32))
+    loss_of = NextWordLoss(network, store, run)
     with mixed_precision(device, dtype):
-        loss, _ = NextWordLoss(network, store, run)(window, None, np.random.default_rng(0))
+        loss, _ = loss_of(None, *loss_of.tensors(window, np.random.default_rng(0)))
     gradients = torch.autograd.grad(loss, list(network.parameters()))
     return float(loss.detach()), torch.cat([each.to_dense().flatten().cpu() for each in gradients])
 

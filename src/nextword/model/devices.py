@@ -105,3 +105,11 @@ def rows_per_chunk(output_weight: torch.Tensor) -> int:
     """How many targets' logits to hold at once: what suits a CPU's cache, or keeps a GPU busy."""
     logits = 1 << 19 if output_weight.is_cpu else 1 << 27
     return max(256, logits // len(output_weight) // 256 * 256)
+
+
+def shape_step(device: torch.device) -> int:
+    """Lengths that vary are padded to a multiple of this, so that shapes repeat.
+
+    oneDNN compiles and keeps code for each shape, and a GPU records a whole step for each.
+    """
+    return 32 if device.type == "cpu" else 1024

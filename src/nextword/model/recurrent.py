@@ -23,13 +23,25 @@ LONGEST_MEMORY = 100  # steps, that a new unit may keep its state for
 State = Tensor
 
 
-class LockedDropout(nn.Dropout):
+class LockedDropout(nn.Module):
     """Dropout with one mask for all time steps, so that it does not erase a memory step by step."""
 
-    def forward(self, input: Tensor) -> Tensor:
-        if not self.training or self.p == 0:
-            return input
-        return input * super().forward(torch.ones_like(input[:1]))
+    keep: Tensor  # not a plain number, which a GPU's recording of a step would never read again
+
+    def __init__(self, rate: float) -> None:
+        super().__init__()
+        self.rate, self.is_used = rate, rate > 0
+        self.register_buffer("keep", torch.tensor(1.0 - rate), persistent=False)
+
+    def set_rate(self, rate: float) -> None:
+        self.rate = rate
+        self.keep.fill_(1 - rate)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        if not (self.training and self.is_used):
+            return inputs
+        mask = torch.bernoulli(self.keep.expand(inputs.shape[1:])) / self.keep
+        return inputs * mask.to(inputs.dtype)
 
 
 class RecurrentStack(nn.Module):
