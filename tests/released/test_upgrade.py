@@ -76,6 +76,14 @@ def test_a_key_that_was_left_out_keeps_the_number_that_it_had():
     assert PARAMS.read_text().startswith("# mine\n")
 
 
+def test_models_that_were_left_out_keep_their_own_rates():
+    PARAMS.write_text("train: {learning_rate: 0.02}\n")
+    upgrade_project()
+    params = load_params(PARAMS)
+    rates = {name: params.entry(name).learning_rate for name in params.models}
+    assert rates == {"rnn": 0.0025, "gru": 0.004, "lstm": 0.02}
+
+
 def test_a_second_upgrade_changes_nothing_not_even_later_edits(capsys):
     upgrade_project()
     edit("stages/train.py", "from", "# mine\nfrom")
@@ -164,7 +172,7 @@ def test_a_published_corpus_keeps_its_counts(rules, expected):
         ",\n    strip_punctuation: false}" if "{" in rules else "\n    strip_punctuation: false"
     )
     text = f"# mine\nseed:   1\nnormalize:{rules}    lowercase: false{closing}\n"
-    text += as_yaml(OLD_DEFAULTS)
+    text += as_yaml(OLD_DEFAULTS | {"models": {"gru": {"cell": "gru"}}})
     PARAMS.write_bytes(text.encode())
     upgrade_project()
     start = rules[: rules.index("alse")]

@@ -14,7 +14,7 @@ from nextword.inference.api import Model
 from nextword.model.network import LanguageModel
 from nextword.model.recurrent import State
 from nextword.project.errors import NextwordError
-from nextword.project.files import atomic
+from nextword.project.files import write_bytes
 
 LARGEST_FILE = 2**31  # protobuf's limit
 
@@ -60,8 +60,7 @@ def export_onnx(model: Model, path: Path, force: bool = False) -> None:
         opening=str(vocabulary.opening),
         rules=vocabulary.rules.model_dump_json(),
     )
-    with atomic(path) as scratch:
-        scratch.write_bytes(program.model_proto.SerializeToString())
+    write_bytes(path, program.model_proto.SerializeToString())
 
 
 def _is_export(path: Path) -> bool:

@@ -11,6 +11,11 @@ OLD_DEFAULTS: dict[str, dict[str, float]] = {
     "train": {"epochs": 2, "seq_len": 32, "batch_tokens": 1024, "patience": 5}
     | {"learning_rate": 0.005, "weight_decay": 0.05},
 }
+OLD_MODELS = [
+    "rnn: {cell: rnn, learning_rate: 0.0025}",
+    "gru: {cell: gru, learning_rate: 0.004}",
+    "lstm: {cell: lstm}",
+]
 
 
 def keep_published_counts() -> None:
@@ -30,6 +35,9 @@ def keep_old_defaults() -> None:
         if missing := [key for key in defaults if key not in given]:
             _add_settings(section, [f"{key}: {defaults[key]}" for key in missing])
             print(f"wrote the old defaults of {listing(missing)} into {PARAMS}, under {section}")
+    if "models" not in load_params(PARAMS).model_fields_set:
+        _add_settings("models", OLD_MODELS)
+        print(f"wrote the old default models, with their learning rates, into {PARAMS}")
 
 
 def _add_settings(section: str, settings: list[str]) -> None:
