@@ -33,7 +33,12 @@ ROUNDS = 3
 TRAIN_TOKENS = 160_000  # just enough for full-sized batches
 
 # What is done once a run would count for too much in runs as short as these.
-STEPS_ALONE = replace(LANGUAGE, initialize=lambda *_: None, finish=lambda *_: None)
+STEPS_ALONE = replace(
+    LANGUAGE,
+    initialize=lambda *_: None,
+    validate=lambda *_: {"loss": 1, "targets": 1},
+    finish=lambda *_: None,
+)
 
 Job = Callable[[], object]
 
@@ -44,7 +49,12 @@ def throughput(corpus: Path, device: torch.device, mixed: bool) -> None:
         project.stage("normalize")
         project.stage("vocab")
         whole = load_store(project.root / TOKENS)
-    store = Store(whole.vocabulary, _head(whole.train, TRAIN_TOKENS), _head(whole.valid, 50))
+
+    def first(tokens: int) -> Store:
+        """On a GPU, a part would be over too soon to time."""
+        return replace(whole, train=_head(whole.train, tokens)) if device.type == "cpu" else whole
+
+    store = first(TRAIN_TOKENS)
     lstm = choose_recipe(Entry(cell="lstm", epochs=1, mixed_precision=mixed), BASE_READ)
 
     def training(store: Store, **changes: object) -> Job:
@@ -60,7 +70,7 @@ def throughput(corpus: Path, device: torch.device, mixed: bool) -> None:
     _report_efficiency(store, lstm, rates["lstm"], device)
 
     wide = {"embedding": 256, "units": 384, "batch_tokens": 2048}
-    longer = replace(store, train=_head(whole.train, 210_000))
+    longer = first(210_000)
     jobs = {cell: training(longer, cell=cell, **wide) for cell in ("lstm", "gru", "rnn")}
     rates = _compare("Training, 384 units", jobs, longer.train.size)
     _report_efficiency(longer, lstm.model_copy(update=wide), rates["lstm"], device)
@@ -70,7 +80,7 @@ def throughput(corpus: Path, device: torch.device, mixed: bool) -> None:
 
     size = {"embedding": baseline.WIDTH, "units": baseline.WIDTH, "layers": baseline.LAYERS}
     batch = {"seq_len": baseline.STEPS, "batch_tokens": baseline.ROWS * baseline.STEPS}
-    short = replace(store, train=_head(store.train, 71_000))
+    short = first(71_000)
     ids = torch.tensor(short.train.ids.astype(np.int64), device=device)
     for cell in get_args(Cell) if device.type == "cuda" else ["lstm"]:
         model = baseline.Baseline(len(store.vocabulary), cell).to(device)

@@ -68,16 +68,17 @@ class AttentionStack(nn.Module):
             state = vectors.new_zeros(len(self.blocks), 2, rows, HEADS, REACH, width // HEADS)
         outputs, pasts = [], list(state)
         for x in vectors.split(REACH):
-            bias = _distance_bias(len(x))
+            bias = _distance_bias(len(x), x.device)
             for depth, block in enumerate(self.blocks):
                 x, pasts[depth] = block(x, pasts[depth], bias, self.dropout)
             outputs.append(x)
         return torch.cat(outputs), torch.stack(pasts)
 
 
-def _distance_bias(steps: int) -> Tensor:
-    distance = torch.arange(REACH, REACH + steps)[:, None] - torch.arange(REACH + steps)
-    slopes = 4.0 ** -torch.arange(HEADS)[:, None, None]
+def _distance_bias(steps: int, device: torch.device) -> Tensor:
+    places = torch.arange(REACH + steps, device=device)
+    distance = places[REACH:, None] - places
+    slopes = 4.0 ** -places[:HEADS, None, None]
     return (-slopes * distance).masked_fill((distance < 0) | (distance > REACH), -torch.inf)
 
 

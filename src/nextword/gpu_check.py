@@ -66,6 +66,7 @@ def check(device: torch.device, runs: list[Run], store: Store) -> Iterator[Findi
 def _one_step(device: torch.device, run: Run, store: Store) -> Iterator[Finding]:
     torch.manual_seed(0)
     network = LanguageModel(Architecture.of(run, len(store.vocabulary))).train()
+    network.set_dropout(0)  # each device would draw its own masks
     loss, gradient = _loss_and_gradient(network, store, run, torch.device("cpu"), torch.float32)
     for dtype in dict.fromkeys((torch.float32, training_dtype(device))):
         tolerance = 1e-3 if dtype == torch.float32 else 5e-2
@@ -114,14 +115,20 @@ def _training(
         path = folder / f"{run.cell}.pt"
         try:
             trained(run, device, _Interrupting(path, every_seconds=0))
-            resumed = math.inf
+            difference = math.inf
         except InterruptedError:
-            resumed = perplexity(trained(run, device, Checkpoint(path)), store)
-        yield Finding(f"{run.cell} resumes", abs(resumed / here - 1), 0.01)
+            resumed = _weights(trained(run, device, Checkpoint(path)))
+            difference = float((resumed - _weights(network)).norm() / resumed.norm())
+        # The first steps after the break are not played from a recording, so this checks those too.
+        yield Finding(f"{run.cell} resumes to the same weights", difference, 0)
     with multiprocessing.get_context("spawn").Pool(1) as process:
         loaded = process.map(_score_without_gpu, [folder / run.cell for run in runs])
     for run, here, there in zip(runs, scores, loaded, strict=True):
         yield Finding(f"{run.cell} scores the same with no GPU", abs(there / here - 1), 1e-4)
+
+
+def _weights(network: LanguageModel) -> torch.Tensor:
+    return torch.cat([each.detach().flatten() for each in network.parameters()])
 
 
 def _score_without_gpu(folder: Path) -> float:
@@ -134,8 +141,7 @@ def main() -> None:
         raise NextwordError(f"torch {torch.__version__} finds no GPU, so nothing was checked")
     device = choose_device("cuda")
     print(f"{torch.cuda.get_device_name(device)}, torch {torch.__version__}")
-    # No dropout: each device would draw its own masks.
-    entries = [Entry(cell=cell, layers=2, epochs=2, dropout=0) for cell in get_args(Cell)]
+    entries = [Entry(cell=cell, layers=2, epochs=2, dropout=0.1) for cell in get_args(Cell)]
     store = made_up_store()
     runs = [LANGUAGE.settle(entry, store) for entry in entries]
     failures = 0

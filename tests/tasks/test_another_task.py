@@ -18,7 +18,7 @@ from nextword.model.encoder import Encoder
 from nextword.project.layout import TOKENS
 from nextword.project.params import Params
 from nextword.tasks.registry import TASKS
-from nextword.tasks.task import Baseline, Batches, Task
+from nextword.tasks.task import Baseline, Batches, Loss, Task
 from nextword.tokens.store import load_texts
 from nextword.tokens.texts import Window
 
@@ -37,6 +37,7 @@ class Classifier(Encoder):
 @dataclass
 class Chosen:
     numbers: np.ndarray
+    fresh = True
 
     @property
     def size(self):
@@ -52,13 +53,15 @@ def labelled(texts, vocabulary, numbers=slice(None)):
     return ids, (ids == vocabulary.ids["fox"]).any(0).long()
 
 
-class Loss(nn.Module):
+class FoxLoss(Loss):
     def __init__(self, network, store, run):
         super().__init__()
         self.network, self.store = network, store
 
-    def forward(self, chosen, state, random):
-        ids, labels = labelled(self.store.train, self.store.vocabulary, chosen.numbers)
+    def tensors(self, chosen, random):
+        return labelled(self.store.train, self.store.vocabulary, chosen.numbers)
+
+    def forward(self, state, ids, labels):
         return nn.functional.cross_entropy(self.network(ids), labels, reduction="sum"), None
 
 
@@ -98,7 +101,7 @@ FOX = Task(
     network=Classifier,
     initialize=lambda network, store: None,
     batches=batches,
-    loss=Loss,
+    loss=FoxLoss,
     validate=validate,
     finish=lambda network, store: None,
     evaluate=lambda model, *split: measure(model.network, model.vocabulary, *split),

@@ -14,15 +14,15 @@ SETUPS = {
 }
 # The training perplexity at the first point and the last, then each epoch's on validation.
 RECORDED = {
-    ("rnn", "default"): [32.874, 8.1937, 10.4664, 9.0699],
-    ("rnn", "stream, deep, dropout"): [39.2612, 7.7443, 8.8154, 7.9909],
-    ("rnn", "untied, full, clipped"): [34.0194, 9.7375, 10.7782, 9.7598],
-    ("gru", "default"): [34.4754, 7.8027, 9.5225, 8.1085],
-    ("gru", "stream, deep, dropout"): [42.7179, 7.7426, 9.5351, 9.0167],
-    ("gru", "untied, full, clipped"): [34.2949, 9.9144, 10.9903, 9.6663],
-    ("lstm", "default"): [35.9656, 7.2374, 9.1559, 7.9041],
-    ("lstm", "stream, deep, dropout"): [36.4742, 7.2256, 9.199, 8.4058],
-    ("lstm", "untied, full, clipped"): [33.7349, 9.8218, 10.9881, 9.7144],
+    ("rnn", "default"): [32.874, 8.2045, 10.4656, 9.079],
+    ("rnn", "stream, deep, dropout"): [39.336, 7.4129, 9.277, 8.4193],
+    ("rnn", "untied, full, clipped"): [34.0194, 9.7385, 10.7774, 9.7515],
+    ("gru", "default"): [34.4753, 7.8034, 9.5218, 8.1106],
+    ("gru", "stream, deep, dropout"): [42.9266, 8.2004, 9.6013, 9.0031],
+    ("gru", "untied, full, clipped"): [34.2949, 9.9245, 10.989, 9.6706],
+    ("lstm", "default"): [35.9655, 7.2364, 9.1555, 7.9005],
+    ("lstm", "stream, deep, dropout"): [36.6631, 8.4062, 9.3905, 8.6271],
+    ("lstm", "untied, full, clipped"): [33.7349, 9.8051, 10.9872, 9.6858],
 }
 
 

@@ -3,6 +3,7 @@
 import re
 import sys
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Any
@@ -65,6 +66,8 @@ def set_up_for_training(device: torch.device) -> None:
         torch.cuda.set_device(device)
         torch.backends.cudnn.deterministic = True
         torch.backends.cudnn.allow_tf32 = False  # float32 is to mean float32
+        # Dropout makes new weights at every step, so they cannot be laid out once and for all.
+        warnings.filterwarnings("ignore", "RNN module weights are not part of single contiguous")
 
 
 def exact_float32(device: torch.device) -> AbstractContextManager[None]:

@@ -2,19 +2,28 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from nextword.model.cpu_cells import GRU, RNN
+from nextword.model import cpu_cells
 from nextword.project.params import Cell, Connection
 
-# Each cell's layer, and torch's function for one step of it, which costs far less to call.
-CELLS: dict[Cell, tuple[type[nn.RNN | nn.GRU | nn.LSTM], Callable[..., Any]]] = {
-    "rnn": (RNN, torch.rnn_tanh_cell),
-    "gru": (GRU, torch.gru_cell),
-    "lstm": (nn.LSTM, torch.lstm_cell),
+
+@dataclass(frozen=True)
+class Kernels:
+    layer: type[nn.RNN | nn.GRU | nn.LSTM]  # holds the weights
+    one_step: Callable[..., Any]  # costs far less to call than these two, which run a sequence
+    on_cpu: Callable[..., Any]
+    on_gpu: Callable[..., Any]
+
+
+CELLS: dict[Cell, Kernels] = {
+    "rnn": Kernels(nn.RNN, torch.rnn_tanh_cell, cpu_cells.rnn_tanh, torch.rnn_tanh),
+    "gru": Kernels(nn.GRU, torch.gru_cell, cpu_cells.gru, torch.gru),
+    "lstm": Kernels(nn.LSTM, torch.lstm_cell, torch.lstm, torch.lstm),
 }
 
 LONGEST_MEMORY = 100  # steps, that a new unit may keep its state for
@@ -58,11 +67,11 @@ class RecurrentStack(nn.Module):
         self.units, self.connection = units, connection
         self.parts = 2 if cell == "lstm" else 1
         self.dropout = LockedDropout(dropout)
-        layer_type, self.one_step = CELLS[cell]
+        self.kernels = CELLS[cell]
         dense = connection == "dense"  # each layer reads the input and all the layers below
         widths = [inputs, *(inputs + units * n if dense else units for n in range(1, layers))]
         self.width = units * layers if dense else units
-        self.layers = nn.ModuleList(layer_type(width, units) for width in widths)
+        self.layers = nn.ModuleList(self.kernels.layer(width, units) for width in widths)
         gates = layers - 1 if connection == "highway" else 0
         self.gates = nn.ModuleList(nn.Linear(units, units) for _ in range(gates))
         if cell != "rnn":  # it has no gates
@@ -99,14 +108,21 @@ class RecurrentStack(nn.Module):
 
     def _run(self, layer: Any, inputs: Tensor, before: Tensor) -> tuple[Tensor, Tensor]:
         """One layer, with its state as (parts, rows, units)."""
-        paired = self.parts == 2
+        paired, weights = self.parts == 2, layer.all_weights[0]
         if inputs.shape[0] == 1 and not self.training:
             hidden = before.unbind() if paired else before[0]
-            after = self.one_step(inputs[0], hidden, *layer.all_weights[0])
+            after = self.kernels.one_step(inputs[0], hidden, *weights)
             after = torch.stack(after) if paired else after[None]
             return after[:1], after
-        outputs, after = layer(inputs, before.split(1) if paired else before)
-        return outputs, torch.cat([part.float() for part in after]) if paired else after
+        weights[1] = self.drop_weights(weights[1])
+        run = self.kernels.on_cpu if inputs.is_cpu else self.kernels.on_gpu
+        # Biases, one layer, no dropout of its own, a backward pass to come?, one way, time first.
+        options = True, 1, 0.0, torch.is_grad_enabled(), False, False
+        outputs, *after = run(inputs, before.split(1) if paired else before, weights, *options)
+        return outputs, torch.cat([part.float() for part in after])
+
+    def drop_weights(self, weights: Tensor) -> Tensor:
+        return self.dropout(weights[None])[0]
 
 
 @torch.no_grad()
