@@ -22,11 +22,11 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
           cache: pip
           cache-dependency-path: requirements.lock
       - name: Install uv, which fetches that build of torch
-        run: pip install uv==0.14.0
+        run: pip install uv==0.14.1
       - name: Lint, test, reproduce, and check against the base branch
         env:
           BASE: ${{ github.base_ref && format('origin/{0}', github.base_ref) || 'HEAD' }}

@@ -14,6 +14,7 @@ from nextword.project.errors import NextwordError, cause_of
 # Compute capabilities.
 OLDEST_FOR_CUDA_12 = (5, 0)
 OLDEST_FOR_CUDA_13 = (7, 5)
+TORCH_OF_BUILD = {"cu126": "2.13.0", "cu132": "2.16.0"}
 
 
 class UnusableGpuError(NextwordError):
@@ -64,7 +65,7 @@ def _wrong_build(name: str, capability: tuple[int, int]) -> UnusableGpuError:
     cause = f"it has no code for the {name} (compute capability {capability[0]}.{capability[1]})"
     if capability < OLDEST_FOR_CUDA_12:
         return _unusable(f"{cause}, and no other build has", "")
-    return _unusable(cause, _install("cu126" if capability < OLDEST_FOR_CUDA_13 else "cu130"))
+    return _unusable(cause, _install("cu126" if capability < OLDEST_FOR_CUDA_13 else "cu132"))
 
 
 def _old_driver(version: int) -> UnusableGpuError:
@@ -78,7 +79,7 @@ def _old_driver(version: int) -> UnusableGpuError:
 
 
 def _install(build: str) -> str:
-    wheel = f"torch=={torch.__version__.partition('+')[0]}+{build}"
+    wheel = f"torch=={TORCH_OF_BUILD[build]}+{build}"
     return f"install the {build} wheel with `uv pip install --torch-backend {build} {wheel}`"
 
 

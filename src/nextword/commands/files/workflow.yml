@@ -9,7 +9,7 @@ permissions:
   contents: read
 
 env:
-  PYTHON_VERSION: "3.11"
+  PYTHON_VERSION: "3.14"
   REQUIREMENTS: requirements.txt
 
 defaults:
@@ -32,7 +32,7 @@ jobs:
         env:
           UV_TORCH_BACKEND: cpu
         run: |
-          pip install uv==0.14.0
+          pip install uv==0.14.1
           uv pip install --system --requirement "$REQUIREMENTS"
       - name: Get the corpus, and the outputs that were pushed
         # Give the remote's credentials to this step alone, from the repository's secrets:
