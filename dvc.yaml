@@ -39,7 +39,7 @@ stages:
     cmd: ${python} stages/ngram.py
     params: [ngram]
     deps: [stages/ngram.py, data/code/ngram, data/normalized, data/tokens]
-    outs: [data/evaluation/ngram, data/training/ngram.json]
+    outs: [data/models/ngram, data/evaluation/ngram, data/training/ngram.json]
     metrics:
       - metrics/ngram.json: {cache: false}
 
@@ -73,7 +73,7 @@ stages:
     do:
       cmd: ${python} stages/generate.py ${key}
       params: [seed, generate]
-      deps: [stages/generate.py, data/code/generate, 'data/models/${key}']
+      deps: [stages/generate.py, data/code/generate, 'data/models/${key}', data/tokens/valid.parquet]
       outs: ['data/samples/${key}']
 
   analyze:
@@ -85,10 +85,11 @@ stages:
         - stages/analyze.py
         - data/code/analyze
         - data/models/${key}
+        - data/models/ngram
         - data/evaluation/${key}
         - data/evaluation/ngram
         - data/tokens
-      outs: ['data/analysis/${key}.json']
+      outs: ['data/analysis/${key}.json', 'data/mixtures/${key}']
 
   report:
     cmd: ${python} stages/report.py

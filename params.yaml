@@ -7,11 +7,12 @@ corpus:
   header: true                  # false for a table with no row of column names
   encoding: utf-8               # such as cp1252 or utf-16
   unit: auto                    # one text of a plain-text file: auto, line, paragraph or file
+  stanzas: false                # verse: a text is a stanza, with its line breaks
   pattern: null                 # a regular expression whose (group) is the text
   sentences: false              # split each text into sentences
 
 normalize:
-  tokenizer: whitespace         # whitespace, nltk, or characters for scripts without spaces
+  tokenizer: whitespace         # whitespace, nltk, subwords or characters
   stream: false                 # carry the model's state from one text to the next
   strip_html: true              # remove known HTML tags and decode entities
   compose: true                 # Unicode normal form NFC
@@ -19,12 +20,12 @@ normalize:
   lowercase: true               # lower case
   split_hyphens: true           # hyphens and dashes become spaces
   strip_punctuation: true       # keep only words and numbers; `delete` also fuses them
-  collapse_spaces: true         # any run of white space becomes one space
+  collapse_spaces: true         # a run of white space becomes one space; `lines` keeps line breaks
   drop_empty: true              # drop texts with nothing left
 
 vocab:
-  max_word: 50000               # most words kept, counting 4 special tokens
-  min_count: 2                  # rarer words become <unk>
+  max_word: 50000               # most words, or subwords, counting 4 special tokens
+  min_count: 2                  # rarer words become <unk>; subwords have none
 
 model:
   embedding: auto               # width of a word's vector; auto suits the corpus
@@ -59,7 +60,8 @@ generate:
   no_repeat: 0                  # never repeat a run of this many words; 0 is off
   allow_unknown: false          # let the model write <unk>
   allow_placeholders: false     # let it write <email>, <url> and <number>
-  prompts: ["the united states", "we must", "i recommend that"]  # openings to continue
+  banned: []                    # words and phrases never to write
+  prompts: auto                 # openings to continue; auto takes the corpus's
 
 ngram:
   order: 5                      # of the Kneser-Ney baseline

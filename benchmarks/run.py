@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-PARTS = ("race", "cores", "throughput", "inference", "size")
+PARTS = ("race", "cores", "throughput", "inference", "scoring", "size")
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
@@ -16,7 +16,7 @@ def main(
     corpus: Annotated[Path, typer.Option(help="Penn Treebank's folder.")] = Path("data/raw/ptb"),
     parts: Annotated[
         str, typer.Option(help=f"Any of {PARTS}.")
-    ] = "race,cores,throughput,inference",
+    ] = "race,cores,throughput,inference,scoring",
     mixed_precision: bool = True,
     preset: Annotated[bool, typer.Option(help="Also race the preset ptb.")] = False,
     chart: Annotated[Path | None, typer.Option(help="Draw the race here.")] = None,
@@ -39,6 +39,7 @@ def main(
     from busy import busy
     from inference import inference
     from race import race
+    from scoring import scoring
     from throughput import throughput
 
     from nextword.model.devices import choose_device, training_dtype
@@ -55,6 +56,8 @@ def main(
         throughput(corpus, device, mixed_precision)
     if "inference" in wanted:
         inference(corpus)
+    if "scoring" in wanted:
+        scoring(corpus)
 
 
 if __name__ == "__main__":

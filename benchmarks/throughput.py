@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from workspace import seconds, workspace
 
+from nextword.corpus.text.codec import END
 from nextword.model.devices import training_dtype
 from nextword.model.encoder import Architecture
 from nextword.model.network import LanguageModel
@@ -24,7 +25,6 @@ from nextword.tasks.language_recipe import BASE_READ, choose_recipe
 from nextword.tokens.batching import shuffled_windows
 from nextword.tokens.store import Store, load_store
 from nextword.tokens.texts import Texts
-from nextword.tokens.vocabulary import END
 from nextword.training.loop import train
 from nextword.training.process_group import ProcessGroup
 from nextword.training.progress import Display

@@ -9,15 +9,17 @@ import torch
 
 from nextword.corpus.cleaning import batches
 from nextword.corpus.normalized import SPLITS, SplitWriter, read_split, write_rules
+from nextword.corpus.text.codec import END
 from nextword.inference.api import Model
+from nextword.inference.ensemble import Ensemble
 from nextword.model.encoder import Architecture
 from nextword.model.folder import TrainedModel
 from nextword.model.network import LanguageModel
+from nextword.model.predictor import Predictor
 from nextword.project.params import NormalizeParams, Run, VocabParams
 from nextword.tasks.language import LANGUAGE
 from nextword.tokens.store import build_store, load_store
 from nextword.tokens.texts import Texts
-from nextword.tokens.vocabulary import END
 from nextword.training.loop import train
 from nextword.training.process_group import ProcessGroup
 from nextword.training.progress import Display
@@ -25,6 +27,9 @@ from nextword.training.progress import Display
 ROOT = Path(__file__).parent.parent
 CELLS = ("rnn", "gru", "lstm")
 CONNECTIONS = ("plain", "residual", "highway", "dense")
+PROSE = {"tokenizer": "subwords", "collapse_spaces": "lines"} | dict.fromkeys(
+    ("lowercase", "split_hyphens", "strip_punctuation"), False
+)
 CPU = torch.device("cpu")
 
 
@@ -40,6 +45,17 @@ def sentences(count, seed=0):
     return [
         f"{phrase()} {choice(verbs)} {phrase()}{choice(['', ' today', ' near ' + phrase()])}"
         for _ in range(count)
+    ]
+
+
+def prose(count, seed=0):
+    """With capitals, punctuation, line breaks and words that never recur."""
+    choice = random.Random(seed).choice
+    shapes = ["{}, said {}.", "“{}!” cried {}.", "{};\n{} didn't.", "{} (café {})"]
+    syllables = "ba de ki lo mu na".split()
+    return [
+        choice(shapes).format(each.capitalize(), "".join(map(choice, [syllables] * 4)).title())
+        for each in sentences(count, seed)
     ]
 
 
@@ -80,9 +96,18 @@ def random_network(cell="lstm", words=20, layers=1, tied=True, dropout=0.0, conn
     return network.eval()
 
 
+def at_work(trained):
+    return Model(Ensemble(Predictor(trained.network)), trained.vocabulary)
+
+
 def random_model(folder, cell="lstm", words="a b c d ab abc", layers=1, **rules):
     vocabulary = make_store(folder, [words], [words], [words], **rules).vocabulary
-    return Model(TrainedModel(random_network(cell, len(vocabulary), layers), vocabulary))
+    return at_work(TrainedModel(random_network(cell, len(vocabulary), layers), vocabulary))
+
+
+def prose_store(folder, **rules):
+    splits = prose(600), prose(40, 1), prose(40, 2)
+    return make_store(folder, *splits, VocabParams(max_word=400), **PROSE | rules)
 
 
 def small_run(**changes):

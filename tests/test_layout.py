@@ -104,7 +104,7 @@ def test_a_stage_loads_no_more_than_it_needs_and_lists_all_that_it_loads(stage, 
         ("corpus/readers/plain.py", {"normalize"}),
         ("reporting/report.html", {"report"}),
         ("training/optimizer.py", {"train"}),
-        ("baselines/kneser_ney.py", {"ngram"}),
+        ("baselines/kneser_ney.py", {"ngram", "generate", "analyze"}),
         ("model/recurrent.py", {"ngram", "train", "evaluate", "generate", "analyze"}),
     ],
 )

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from nextword.inference.api import Continuation, Generation, Model, load
     from nextword.inference.context import Context, Prediction
-    from nextword.inference.scoring import Scored
+    from nextword.inference.scored import Scored
     from nextword.project.errors import NextwordError
     from nextword.project.params import Cache, Decoding
 else:

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 import nextword
 from nextword.project.errors import NextwordError, one_line_errors
 from nextword.project.layout import PARAMS
-from nextword.project.params import Cache, Decoding
+from nextword.project.params import Cache, CorpusParams, Decoding, FileFormat
 
 app = typer.Typer(
     help="Word-level RNN, GRU and LSTM language models of your own text.",
@@ -19,10 +19,11 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
+BY_DEFAULT = "By default, a table for a terminal and jsonl for a pipe."
 ModelFolder = Annotated[Path, typer.Argument(metavar="MODEL", help="Such as data/models/lstm.")]
 Format = Annotated[
     Literal["table", "jsonl", "tsv"] | None,
-    typer.Option("--format", help="By default, a table for a terminal and jsonl for a pipe."),
+    typer.Option("--format", help=BY_DEFAULT),
 ]
 OnDevice = Annotated[str, typer.Option("--device", help="cpu, cuda, cuda:N or auto.")]
 UseCache = Annotated[bool, typer.Option("--cache", help="Favour the words read so far.")]
@@ -31,6 +32,14 @@ CacheFit = Annotated[
 ]
 Corpus = Annotated[str | None, typer.Option(help="Your text: the value for corpus.path.")]
 Column = Annotated[str | None, typer.Option(help="Its column: a name, a number, a path or null.")]
+ReadAs = Annotated[FileFormat, typer.Option("--read-as", help="Overrules the file's ending.")]
+Header = Annotated[bool, typer.Option(help="Whether a table has a row of column names.")]
+Ban = Annotated[list[str] | None, typer.Option(help="A word or phrase to avoid; repeatable.")]
+BanFile = Annotated[Path | None, typer.Option(help="A file of them, one a line.")]
+
+
+def _flag(name: str, help: str) -> Any:
+    return typer.Option(False, f"--{name}", help=help)
 
 
 def _decoding(name: str) -> Any:
@@ -40,25 +49,63 @@ def _decoding(name: str) -> Any:
 
 @app.command()
 def score(
+    context: typer.Context,
     model: ModelFolder,
-    file: Annotated[str, typer.Argument(help="A text a line; - is standard input.")] = "-",
-    words: Annotated[bool, typer.Option("--words", help="Add each word's surprisal.")] = False,
-    carry: Annotated[
-        bool, typer.Option("--carry", help="Keep a stream's state between lines.")
-    ] = False,
+    file: Annotated[str, typer.Argument(help="Lines, or a table; - is standard input.")] = "-",
+    column: Column = None,
+    words: bool = _flag("words", "Add each word's surprisal and offsets."),
+    by_spaces: bool = _flag("by-spaces", "The same, for the text's own space-separated words."),
+    end: Annotated[bool, typer.Option(help="Whether the end of a text is scored too.")] = True,
+    fast: bool = _flag("fast", "Estimate the softmax: several times as quick, and not exact."),
+    carry: bool = _flag("carry", "Keep a stream's state between lines."),
     cache: UseCache = False,
     cache_fit: CacheFit = None,
     style: Format = None,
+    read_as: ReadAs = "auto",
+    header: Header = True,
     encoding: str = "utf-8",
     device: OnDevice = "cpu",
 ) -> None:
-    """Give each line's log-probability and perplexity."""
-    from nextword.commands.lines import arriving_lines
-    from nextword.commands.printing import print_scores
+    """Give the log-probability and perplexity of each line, or of each row of a table."""
+    from nextword.commands.given_file import rows_to_score
+    from nextword.commands.printing import Scores, print_scores
 
-    with arriving_lines(file, encoding) as batches:
-        scorer = nextword.load(model, device).scorer(carry, _cache(cache, cache_fit))
-        print_scores(map(scorer.score, batches), style, words)
+    def scored(rows: list[Any]) -> list[Scores]:
+        found = scorer.score([text or "" for text, _ in rows])
+        found = [each.by_spaces() for each in found] if by_spaces else found
+        return [(each, others) for each, (_, others) in zip(found, rows, strict=True)]
+
+    with rows_to_score(file, _reading(context)) as batches:
+        scorer = nextword.load(model, device).scorer(carry, _cache(cache, cache_fit), end, fast)
+        print_scores(map(scored, batches), style, words or by_spaces)
+
+
+@app.command()
+def evaluate(
+    context: typer.Context,
+    paths: Annotated[
+        list[str],
+        typer.Argument(metavar="MODEL... [FILE]", help="FILE is any corpus; - is standard input."),
+    ],
+    column: Column = None,
+    style: Annotated[
+        Literal["table", "jsonl"] | None, typer.Option("--format", help=BY_DEFAULT)
+    ] = None,
+    read_as: ReadAs = "auto",
+    header: Header = True,
+    encoding: str = "utf-8",
+    unit: Annotated[str, typer.Option(help="One text: auto, line, paragraph or file.")] = "auto",
+    pattern: Annotated[str | None, typer.Option(help="Its (group) is the text.")] = None,
+    sentences: bool = _flag("sentences", "Split each text into sentences."),
+    device: OnDevice = "cpu",
+) -> None:
+    """Give every held-out figure on a file, with 95% intervals, and compare several models."""
+    from nextword.commands.evaluating import evaluate_models
+    from nextword.project.formats import LABEL
+
+    has_file = len(paths) > 1 and not Path(paths[-1], LABEL).exists()
+    *models, file = paths if has_file else [*paths, "-"]
+    evaluate_models(models, file, _reading(context), device, style)
 
 
 @app.command()
@@ -66,9 +113,9 @@ def predict(
     model: ModelFolder,
     text: Annotated[str, typer.Argument(help="What has been written so far.")] = "",
     top: Annotated[int, typer.Option(min=1, help="How many words to show.")] = 10,
-    complete: Annotated[
-        bool, typer.Option("--complete", help="The last word is half typed.")
-    ] = False,
+    complete: bool = _flag("complete", "The last word is half typed."),
+    ban: Ban = None,
+    ban_file: BanFile = None,
     cache: UseCache = False,
     cache_fit: CacheFit = None,
     style: Format = None,
@@ -77,7 +124,10 @@ def predict(
     from nextword.commands.printing import print_predictions
 
     print_predictions(
-        nextword.load(model).predict(text, top, complete, _cache(cache, cache_fit)), style
+        nextword.load(model).predict(
+            text, top, complete, _cache(cache, cache_fit), _banned(ban, ban_file)
+        ),
+        style,
     )
 
 
@@ -88,9 +138,7 @@ def generate(
     prompt: Annotated[str, typer.Argument(help="The opening to continue.")] = "",
     samples: int = _decoding("samples"),
     max_words: int = _decoding("max_words"),
-    greedy: Annotated[
-        bool, typer.Option("--greedy", help="Always take the likeliest word.")
-    ] = False,
+    greedy: bool = _flag("greedy", "Always take the likeliest word."),
     temperature: float = _decoding("temperature"),
     top_k: int = _decoding("top_k"),
     top_p: float = _decoding("top_p"),
@@ -98,20 +146,16 @@ def generate(
     no_repeat: int = _decoding("no_repeat"),
     allow_unknown: bool = _decoding("allow_unknown"),
     allow_placeholders: bool = _decoding("allow_placeholders"),
+    ban: Ban = None,
+    ban_file: BanFile = None,
     seed: Annotated[int | None, typer.Option(min=0, help="Makes the samples repeatable.")] = None,
     device: OnDevice = "cpu",
 ) -> None:
-    """Continue a prompt, a sample a line."""
+    """Continue a prompt: a sample a line or, for verse, a sample a stanza."""
     from nextword.commands.printing import print_generation
 
-    chosen = {name: context.params[name] for name in Decoding.model_fields}
-    try:
-        decoding = Decoding.model_validate(chosen | ({"temperature": 0} if greedy else {}))
-    except ValidationError as error:
-        from nextword.project.params_file import not_allowed
-
-        problem = error.errors()[0]
-        context.fail(not_allowed(f"--{problem['loc'][0]}".replace("_", "-"), problem))
+    given = {"banned": _banned(ban, ban_file)} | ({"temperature": 0} if greedy else {})
+    decoding = _from_options(Decoding, context, given)
     print_generation(nextword.load(model, device).generate(prompt, decoding, seed))
 
 
@@ -121,16 +165,14 @@ def export(
     output: Annotated[
         Path | None, typer.Argument(help="By default, the model's name.onnx.")
     ] = None,
-    force: Annotated[
-        bool, typer.Option("--force", help="Replace a file that is not an earlier export.")
-    ] = False,
+    force: bool = _flag("force", "Replace a file that is not an earlier export."),
 ) -> None:
     """Write a model as ONNX, with its state as an input and an output."""
     from nextword.commands.export import export_onnx
 
     output = output or Path(f"{model.resolve().name}.onnx")
-    export_onnx(nextword.load(model), output, force)
-    print(f"wrote {output}")
+    codec = export_onnx(nextword.load(model), output, force)
+    print(f"wrote {output}, and {codec} to turn text into ids and back")
 
 
 @app.command()
@@ -191,11 +233,22 @@ def preset(
 
 
 @app.command()
-def compare() -> None:
-    """Print `dvc metrics diff` from each model to the next."""
+def compare(
+    runs: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[RUN [RUN]]", help="A git revision, a DVC experiment or a project's folder."
+        ),
+    ] = None,
+) -> None:
+    """Print `dvc metrics diff` from each model to the next; or compare runs by bits a character."""
+    from nextword.commands.comparing_runs import compare_runs
     from nextword.commands.review import compare_models
 
-    compare_models()
+    if runs:
+        compare_runs(runs)
+    else:
+        compare_models()
 
 
 @app.command()
@@ -204,6 +257,36 @@ def ui(port: int = 5000) -> None:
     from nextword.commands.review import serve_ui
 
     serve_ui(port)
+
+
+def _from_options[Settings: BaseModel](
+    kind: type[Settings], context: typer.Context, given: dict[str, Any]
+) -> Settings:
+    """Each setting is the option of the same name, if there is one."""
+    named = {name: value for name, value in context.params.items() if name in kind.model_fields}
+    try:
+        return kind.model_validate(named | given)
+    except ValidationError as error:
+        from nextword.project.params_file import not_allowed
+
+        problem = error.errors()[0]
+        context.fail(not_allowed(f"--{problem['loc'][0]}".replace("_", "-"), problem))
+
+
+def _reading(context: typer.Context) -> CorpusParams:
+    from nextword.commands.own_corpus import corpus_settings
+
+    given = corpus_settings(None, context.params["column"]) | {"format": context.params["read_as"]}
+    return _from_options(CorpusParams, context, given)
+
+
+def _banned(given: list[str] | None, file: Path | None) -> list[str]:
+    from nextword.commands.lines import arriving_lines
+
+    if file is None:
+        return list(given or [])
+    with arriving_lines(str(file), "utf-8", "save it as UTF-8") as batches:
+        return [*(given or []), *(line for lines in batches for line in lines)]
 
 
 def _cache(wanted: bool, fit: Path | None) -> Cache | None:

@@ -23,7 +23,7 @@ def markov_store(words: int, texts: int, seed: int, stream: bool = False) -> tup
     def text() -> list[str]:
         chain = [words]
         for choice in random.integers(CHOICES, size=random.geometric(END_CHANCE)):
-            chain.append(following[chain[-1]][choice])
+            chain.append(int(following[chain[-1]][choice]))
         return [f"w{word}" for word in chain[1:]]
 
     train, valid = [text() for _ in range(texts)], [text() for _ in range(texts // 10)]

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,9 +11,9 @@ from nltk.translate.bleu_score import SmoothingFunction, corpus_bleu
 from nextword.analysis.memory import choose_targets, measure_memory
 from nextword.analysis.mixture import HeldOut, fit_mixture
 from nextword.analysis.quality import bleu, compare, rouge_l
+from nextword.corpus.text.codec import END, UNKNOWN
 from nextword.model.predictor import Predictor
 from nextword.project.params import Cache
-from nextword.tokens.vocabulary import END, UNKNOWN
 
 from support import fit, make_store, random_network, small_run, texts_of
 
@@ -58,7 +59,7 @@ def test_every_chosen_target_has_the_whole_reach_in_its_own_text(lengths, count)
 def test_the_ngrams_weight_is_the_best_for_validation_and_ignores_the_test():
     def held_out(ngram_wins):
         wins = torch.arange(10_000) % 100 < ngram_wins
-        return HeldOut(texts_of([[4] * 9999]), 1 + 30.0 * wins, 1 + 30.0 * ~wins)
+        return HeldOut(texts_of([[4] * 9999]), 1 + 30.0 * wins, 1 + 30.0 * ~wins, 10_000)
 
     found = fit_mixture(None, held_out(20), held_out(90), cache_words=10)
     assert found.ngram_weight == pytest.approx(20 / 80, rel=0.02)
@@ -72,7 +73,7 @@ def test_the_cache_helps_on_a_stream_that_repeats_itself_and_not_on_noise(monkey
 
     def mixed(words):
         texts, uniform = texts_of([words], stream=True), torch.full([len(words) + 1], math.log(500))
-        split = HeldOut(texts, uniform, uniform)
+        split = HeldOut(texts, uniform, uniform, texts.size)
         return fit_mixture(Predictor(network), split, split, cache_words=50).test_perplexity
 
     assert mixed(np.tile(random.integers(4, 500, 20), 100)) < 20
@@ -81,7 +82,7 @@ def test_the_cache_helps_on_a_stream_that_repeats_itself_and_not_on_noise(monkey
 
 def test_a_few_validation_words_barely_move_the_cache():
     texts, uniform = texts_of([[4, 5, 6, 7, 8, 4]], stream=True), torch.full([7], 3.0)
-    split = HeldOut(texts, uniform, uniform)
+    split = HeldOut(texts, uniform, uniform, texts.size)
     found = fit_mixture(Predictor(random_network()), split, split, cache_words=2000).cache
     assert found.settings == pytest.approx(Cache().settings, abs=1)
 
@@ -104,11 +105,12 @@ def test_rouge_l_is_the_papers_example():
     assert rouge_l([], [police]) == 0
 
 
-def test_quality_is_what_a_hand_count_gives(monkeypatch):
+def test_quality_is_what_a_hand_count_gives(tmp_path, monkeypatch):
     monkeypatch.setattr("nextword.tokens.overlap.BLOCK", 3)
-    train = texts_of([[9, 4, 5, 6, 7, 8], [UNKNOWN, 5, 5, 5, 5]])
+    store = make_store(tmp_path, ["a b c d e f"], ["a"], ["a"])
+    store = replace(store, train=texts_of([[9, 4, 5, 6, 7, 8], [UNKNOWN, 5, 5, 5, 5]]))
     written = [[4, 5, 6, 7, 8, 4], [UNKNOWN, 5, 5, 5, 5]]
-    found = compare(written, [[4, 5, 6, 7, 8, 9], written[1]], train)
+    found = compare(written, [[4, 5, 6, 7, 8, 9], written[1]], store)
     assert (found.distinct_1, found.distinct_2, found.copied) == (6 / 11, 7 / 9, 1 / 3)
     assert found.bleu == pytest.approx((10 / 11 * 8 / 9 * 6 / 7 * 4 / 5) ** 0.25)
-    assert compare([[]], [[4]], train).copied is None
+    assert compare([[]], [[4]], store).copied is None

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nextword.baselines.kneser_ney import Ngram, within
+from nextword.corpus.text.codec import END, UNKNOWN
 from nextword.synthetic import markov_store
-from nextword.tokens.vocabulary import END, UNKNOWN
 
 from support import texts_of
 

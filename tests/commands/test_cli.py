@@ -10,7 +10,6 @@ import onnxruntime
 import pytest
 
 import nextword
-from nextword.cli import main
 from nextword.model.folder import TrainedModel, save_model
 
 from support import CELLS, make_store, random_network
@@ -25,20 +24,13 @@ def saved(folder, cell="lstm", **shape):
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
+def run(tmp_path, monkeypatch, command):
     saved(tmp_path)
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments, content=b"", status=0):
         (tmp_path / "in.txt").write_bytes(content)
-        monkeypatch.setattr("sys.argv", ["nextword", *arguments])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        out, error = capsys.readouterr()
-        if isinstance(ended.value.code, str):
-            error, ended.value.code = error + ended.value.code + "\n", 1
-        assert (ended.value.code or 0) == status, error
-        return error if status else out + error
+        return command(*arguments, status=status)
 
     return run
 
@@ -77,7 +69,7 @@ def test_text_stays_text_in_a_spreadsheet_and_a_terminal(run):
     content = b'=cmd()\t"a"\n\x1b[2J[bold]a :smile:\n'
     output = run("score", "model", "in.txt", "--format", "tsv", "--words", content=content)
     rows = list(csv.reader(io.StringIO(output), delimiter="\t"))
-    assert [len(row) for row in rows] == [8, 8]
+    assert [len(row) for row in rows] == [9, 9]
     assert rows[0][5] == '\'=cmd() "a"'
     assert rows[0][6].startswith("'=cmd()?:")
     table = run("score", "model", "in.txt", "--format", "table", content=content)
@@ -107,7 +99,7 @@ def test_predict_and_generate_print_what_the_api_returns(run):
         ("score model missing.txt", b"", 1, "No such file"),
         ("score model in.txt", b"a\ncaf\xe9\n", 1, "in.txt, line 2: not utf-8 text"),
         ("score model in.txt", "a\n".encode("utf-16-le"), 1, "NUL characters"),
-        ("score model in.txt --encoding zip", b"", 1, "--encoding zip is unknown"),
+        ("score model in.txt --encoding zip", b"", 2, "--encoding is 'zip', but"),
         pytest.param("score model in.txt", b"a\n" + b"a " * 600_000, 1, "line 2: over", id="huge"),
         ("export model in.txt", b"", 1, "ends in .onnx"),
         ("frobnicate", b"", 2, "No such command"),
@@ -138,7 +130,10 @@ def test_a_pipe_is_answered_line_by_line_and_may_be_closed(tmp_path):
 )
 def test_onnx_equals_torch_at_any_number_of_rows(run, tmp_path, cell, connection):
     saved(tmp_path, cell, layers=2, connection=connection, tied=cell != "gru")
-    assert run("export", "model") == "wrote model.onnx\n"
+    assert (
+        run("export", "model")
+        == "wrote model.onnx, and model.text.zip to turn text into ids and back\n"
+    )
     assert sys.prefix.encode() not in (tmp_path / "model.onnx").read_bytes()
     session, model = onnxruntime.InferenceSession("model.onnx"), nextword.load("model")
     about = session.get_modelmeta().custom_metadata_map

@@ -242,3 +242,13 @@ def test_a_double_spaced_book_is_read_by_paragraphs(tmp_path, end):
 def test_an_indent_starts_a_paragraph_where_no_empty_line_does(tmp_path):
     book = "\n".join(textwrap.fill(each, initial_indent="  ") for each in PARAGRAPHS)
     assert read(tmp_path / "a.txt", book) == PARAGRAPHS
+
+
+def test_with_stanzas_verse_keeps_its_line_breaks_and_prose_is_read_as_before(tmp_path):
+    stanzas = ["\n".join(TEXTS[first : first + 4]) for first in range(0, 60, 4)]
+    assert read(tmp_path / "a.txt", "\r\n\r\n".join(stanzas), stanzas=True) == stanzas
+    poems = json.dumps([{"lines": each.split("\n")} for each in stanzas])
+    assert read(tmp_path / "a.json", poems, stanzas=True) == stanzas
+    wrapped = "\n\n".join(textwrap.fill(each, 70) for each in PARAGRAPHS)
+    for content in (wrapped, lines("{text}"), lines("{text}\n")):
+        assert read(tmp_path / "b.txt", content, stanzas=True) == read(tmp_path / "b.txt")

@@ -6,13 +6,14 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from nextword.corpus.text.codec import END, START, UNKNOWN
 from nextword.evaluation.bootstrap import Bootstrap
 from nextword.evaluation.metrics import BITS_PER_CHAR
 from nextword.evaluation.next_words import evaluate_next_words as evaluate
-from nextword.model.predictor import TILE, Predictor
+from nextword.model.log_sums import TILE
+from nextword.model.predictor import Predictor
 from nextword.tokens.batching import exact_windows
 from nextword.tokens.score import Score
-from nextword.tokens.vocabulary import END, START, UNKNOWN
 
 from support import CELLS, CONNECTIONS, make_store, random_network, sentences, texts_of
 
@@ -107,6 +108,15 @@ def test_logits_taken_in_tiles_give_the_same_figures(monkeypatch, words):
     assert (found.loss, found.correct.sum()) == pytest.approx(
         reference(network, rows, stream=False)
     )
+
+
+@pytest.mark.parametrize("shift", [-200, 200])
+def test_logits_beyond_the_range_of_exp_give_the_same_figures(shift):
+    network, rows = random_network(), [[4, 5, 6, 7, 8, 9, 10]] * 3
+    expected = reference(network, rows, stream=False)
+    network.output_bias.data += shift
+    found = Predictor(network).score(texts_of(rows))
+    assert (found.loss, found.correct.sum()) == pytest.approx(expected, rel=1e-4)
 
 
 @pytest.mark.parametrize("stream", [False, True])

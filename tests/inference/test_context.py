@@ -51,7 +51,8 @@ def test_the_cache_offers_a_word_that_only_the_document_has(model):
 
 def test_a_model_of_characters_reads_the_spaces_at_a_parts_edges(tmp_path):
     model = random_model(tmp_path, tokenizer="characters")
-    assert model.start("a").advance(" ").advance("b").predict() == model.predict("a b")
+    stepwise = model.start("a").advance(" ").advance("b").predict()
+    assert as_dict(stepwise) == pytest.approx(as_dict(model.predict("a b")), rel=1e-5)
     space = as_dict(model.predict("a"))[" "]
     assert model.start("a").log_probability(" ") == pytest.approx(math.log(space))
     assert model.generate("a ").continuations[0].text.startswith("a ")

@@ -4,12 +4,12 @@ from collections import Counter
 import pytest
 import torch
 
-from nextword import Cache, Decoding, Model, NextwordError
+from nextword import Cache, Decoding, NextwordError
 from nextword.model.folder import TrainedModel
 from nextword.project.params import GenerateParams
 from nextword.stages.generate import continue_prompt
 
-from support import CELLS, fit, make_store, random_model, random_network, small_run
+from support import CELLS, at_work, fit, make_store, random_model, random_network, small_run
 
 
 def texts(model, prompt="", seed=0, **decoding):
@@ -24,16 +24,16 @@ def unigram(tmp_path):
     with torch.no_grad():
         network.embedding.zero_()
         network.output_bias.copy_(torch.tensor([9, 9, 1e-9, 9, 4, 3, 2, 1]).log())
-    return Model(TrainedModel(network, vocabulary))
+    return at_work(TrainedModel(network, vocabulary))
 
 
 @pytest.mark.parametrize("stream", [False, True])
 def test_a_learnt_text_is_finished_through_the_models_own_rules(tmp_path, stream):
     lines = ["one two three four", "five two six"] * 100
-    model = Model(
+    model = at_work(
         fit(make_store(tmp_path, lines, lines, lines, stream=stream), small_run(epochs=4))[0]
     )
-    assert texts(model, "One, TWO", temperature=0) == ["one two three four"]
+    assert texts(model, "One, TWO", temperature=0) == ["One, TWO three four"]
     assert texts(model, "five", samples=5, top_p=0.5) == ["five two six"] * 5
     found = continue_prompt(model, "one", GenerateParams(max_words=2, beams=3, samples=1), 0)
     assert found.labelled == dict.fromkeys(["greedy", "beam", "sample 1"], "one two three …")

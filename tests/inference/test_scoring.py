@@ -6,10 +6,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nextword import Cache, Model, NextwordError
+from nextword import Cache, NextwordError
 from nextword.evaluation.next_words import evaluate_next_words
 
-from support import CELLS, fit, make_store, random_model, sentences, small_run, write_normalized
+from support import (
+    CELLS,
+    at_work,
+    fit,
+    make_store,
+    random_model,
+    sentences,
+    small_run,
+    write_normalized,
+)
 
 LINES = st.lists(
     st.lists(st.sampled_from(["a", "B", "ab", "zz", "<unk>", "?"]), max_size=9).map(" ".join),
@@ -29,7 +38,7 @@ def test_the_totals_add_up_to_the_evaluate_stages(tmp_path, monkeypatch, cell, s
     monkeypatch.setattr("nextword.inference.scoring.BATCH_CHARACTERS", 40)
     model, lines = random_model(tmp_path, cell, stream=stream), ["a b zz", "c", "d " * 70 + "a"] * 4
     folder = write_normalized(tmp_path / "held", lines, lines, lines, stream=stream)
-    stage = evaluate_next_words(model.predictor.score, model.vocabulary, folder, "test")
+    stage = evaluate_next_words(model.ensemble.predictor.score, model.vocabulary, folder, "test")
     found = list(model.score_all(lines, carry=stream))
     assert sum(len(each.surprisals) for each in found) == stage.total("targets")
     total = sum(each.log_probability for each in found)
@@ -68,7 +77,7 @@ def test_scoring_does_not_wait_for_the_end_of_its_input(model):
 def test_unknown_words_do_not_let_nonsense_outrank_a_real_sentence(tmp_path):
     # Many training words are <unk>, so that it is the likeliest word of all.
     lines = sentences(300) + ["<unk> <unk> <unk>"] * 300
-    model = Model(fit(make_store(tmp_path, lines, lines[:9], lines[:9]), small_run())[0])
+    model = at_work(fit(make_store(tmp_path, lines, lines[:9], lines[:9]), small_run())[0])
     real = model.score("the old fox greets a tall judge")
     for nonsense in map(model.score, ["xqz vrk pfft", "<unk> <unk> <unk>"]):
         assert nonsense.unknown == [True] * 3

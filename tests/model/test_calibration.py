@@ -6,11 +6,11 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nextword.corpus.text.codec import UNKNOWN
 from nextword.model.calibration import _derivatives, calibrate
 from nextword.model.predictor import Predictor
 from nextword.synthetic import markov_store
 from nextword.tokens.batching import exact_windows
-from nextword.tokens.vocabulary import UNKNOWN
 
 from support import fit, random_network, small_run, texts_of
 

@@ -86,7 +86,7 @@ def settings():
         (Machine([(6, 1)]), r"card 0 \(compute capability 6.1\).*torch==[\d.]+\+cu126"),
         (Machine([(7, 0)]), "capability 7.0.*cu126"),
         (Machine([(3, 7)]), "capability 3.7.*no other build"),
-        (Machine([(12, 0)], built_for=CUDA_12), "capability 12.0.*cu130"),
+        (Machine([(12, 0)], built_for=CUDA_12), "capability 12.0.*cu132"),
         (Machine([(8, 6), (6, 1)]), "SM < 7.5.*CUDA_VISIBLE_DEVICES.*cu126"),
         (Machine([(8, 6)], OLD_DRIVER.format(12040)), "CUDA 13.0.*stops at 12.4.*580.*cu126"),
         (Machine([], OLD_DRIVER.format(12040)), "stops at 12.4"),  # NVML cannot count MIG slices
@@ -178,11 +178,13 @@ def test_on_a_gpu_every_product_is_exact_and_the_flags_come_back(tmp_path, monke
     request.addfinalizer(lambda: setattr(torch.backends.cuda.matmul, "fp32_precision", "none"))
     torch.backends.cuda.matmul.fp32_precision = "tf32"  # as a host program may have it
     model, seen = random_model(tmp_path), set()
-    model.predictor.device = torch.device("cuda")
+    model.ensemble.predictor.device = torch.device("cuda")
     before = settings()
     with Watch():
         model.score("a b"), model.predict("a")
-        unfinished = model.predictor.read(texts := texts_of([[4, 5]]), exact_windows(texts))
+        unfinished = model.ensemble.predictor.read(
+            texts := texts_of([[4, 5]]), exact_windows(texts)
+        )
         next(unfinished)
     assert seen == {(name, "ieee", "ieee") for name in ("lstm", "lstm_cell", "linear")}
     assert settings() == before

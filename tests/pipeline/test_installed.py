@@ -21,7 +21,7 @@ from support import ROOT, sentences
 
 PAGES = "".join(path.read_text() for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))])
 # These install, train for minutes or serve. Other tests, and .ci/run, do the same on less text.
-ELSEWHERE = re.compile(r"^(make|pip|python -m venv|git|dvc|torchrun|MLFLOW|curl|echo 'torch)", re.M)
+ELSEWHERE = re.compile(r"^(make|pip|python -m venv|git|dvc|torchrun|MLFLOW|curl|uv)", re.M)
 
 
 KEEPS_THE_INDEX = """
@@ -66,6 +66,7 @@ def project(tmp_path_factory):
     project.run("nextword", "init", ".", "--corpus", "notes [1].txt")
     assert project.run("git", "status", "--porcelain") == ""
     shutil.copy(project.root.parent / "corpus.txt", project.root)
+    (project.root / "reviews.csv").write_text("stars,review\n5,A quiet fox\n")
     for section in ("model", "train"):
         project.set(section, TINY[section])
     project.set("models", {"lstm": {"cell": "lstm"}})

@@ -47,7 +47,7 @@ def made_up_charts(names):
     random, analyses = np.random.default_rng(0), {}
     networks = [network(name, random.uniform(60, 160)) for name in names]
     charts = Charts(Results(Result("ngram", None, scored(170), None), networks))
-    return charts, LanguageCharts(charts, analyses)
+    return charts, LanguageCharts(charts, analyses, "word")
 
 
 def figures(charts, own):

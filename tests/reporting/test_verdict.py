@@ -26,7 +26,7 @@ def judged(held_out, valid, test=None, unknown=0.0):
 
     def evaluation(losses):
         ones = np.ones(len(held_out))
-        seen = seen_targets(texts_of(TRAIN), texts_of(held_out), RULES).reshape(-1, 20).sum(1)
+        seen = seen_targets(texts_of(TRAIN), texts_of(held_out), 1).reshape(-1, 20).sum(1)
         sums = {"targets": 20 * ones, "words": ones, "unknown": unknown * ones, "seen": seen}
         return Evaluation((PERPLEXITY, UNKNOWN_RATE), sums | {"loss": 20 * ones * losses}, None)
 

@@ -91,7 +91,9 @@ def baseline(store, params):
     def never(ids):
         return torch.tensor([1.0, 0.0]).expand(ids.shape[1], 2)
 
-    return Baseline(1, store.train.size, partial(measure, never, store.vocabulary))
+    return Baseline(
+        1, store.train.size, partial(measure, never, store.vocabulary), lambda path: None
+    )
 
 
 FOX = Task(

@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nextword.project.params import Entry
+from nextword.tasks.language import LANGUAGE
 from nextword.tasks.language_recipe import choose_recipe
 
-from support import CELLS, ROOT
+from support import CELLS, ROOT, make_store
 
 TOKENS = st.integers(2, 10**10)
 EFFORTS = st.floats(0.001, 10_000)
@@ -68,3 +69,13 @@ def test_the_docs_table_is_the_rules():
         stated = dict(zip(keys, map(float, cells.split("|")), strict=True))
         entry = Entry(cell="lstm", effort=stated["effort"])
         assert choose_recipe(entry, int(tokens.replace(",", ""))).model_dump(include=keys) == stated
+
+
+@pytest.mark.parametrize(("alphabet", "size"), [(26, (32, 256)), (3000, (112, 128))])
+def test_letters_get_sizes_of_their_own_but_chinese_characters_those_of_words(
+    tmp_path, alphabet, size
+):
+    text = "".join(chr(0x4E00 + number) for number in range(alphabet))
+    store = make_store(tmp_path, [text], [text], [text], tokenizer="characters")
+    run = LANGUAGE.settle(Entry(cell="lstm"), store)
+    assert (run.embedding, run.units) == size

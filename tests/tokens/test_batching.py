@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nextword.corpus.text.codec import END, PAD, START
 from nextword.tokens.batching import exact_windows, sample_windows, shuffled_windows
-from nextword.tokens.vocabulary import END, PAD, START
 
 from support import texts_of
 
@@ -61,3 +61,11 @@ def test_a_validation_sample_is_about_the_size_asked_for():
     for lengths, stream in (([9] * 5000, False), ([9] * 5000, True), ([25_000] * 2, False)):
         windows = sample_windows(numbered(lengths, stream), 2000, 512, 32)
         assert 1000 <= sum(window.size for window in windows) <= 2500
+
+
+@given(st.lists(st.lists(st.integers(4, 6), max_size=6), min_size=1, max_size=20))
+def test_targets_share_a_context_just_when_their_texts_open_alike(rows):
+    openings = [tuple(row[:place]) for row in rows for place in range(len(row) + 1)]
+    firsts, same = texts_of(rows).distinct_contexts()
+    assert [openings[first] for first in firsts[same]] == openings
+    assert len(firsts) == len(set(openings))

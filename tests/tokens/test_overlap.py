@@ -2,9 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nextword.project.params import NormalizeParams
+from nextword.corpus.text.codec import END, UNKNOWN
 from nextword.tokens import overlap
-from nextword.tokens.vocabulary import END, UNKNOWN
 
 from support import texts_of
 
@@ -39,5 +38,5 @@ def test_the_seen_targets_are_those_that_a_plain_search_finds(train, held_out, l
 def test_a_near_copy_of_a_short_text_is_seen_but_a_shared_phrase_is_not():
     original = list(range(10, 22))
     rows = [[*original[:6], 4], [*original[:6], 4, *original[6:]], [*original[:6], 4, 5, 6, 7]]
-    seen = overlap.seen_targets(texts_of([original]), texts_of(rows), NormalizeParams())
+    seen = overlap.seen_targets(texts_of([original]), texts_of(rows), 1)
     assert seen.tolist() == [True] * (8 + 14) + [False] * 11

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from nextword.corpus.text.codec import END, UNKNOWN
 from nextword.project.errors import NextwordError
 from nextword.project.params import VocabParams
 from nextword.tokens.spelling import Spelling
 from nextword.tokens.store import build_store, load_store, training_data_hash
-from nextword.tokens.vocabulary import END, UNKNOWN
 
 from support import make_store, write_normalized
 

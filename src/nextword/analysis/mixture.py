@@ -15,7 +15,7 @@ from nextword.model.predictor import Predictor, Reading
 from nextword.project.layout import NGRAM, TOKENS, outputs_of
 from nextword.project.params import Cache
 from nextword.tokens.batching import exact_windows
-from nextword.tokens.score import Floats, perplexity
+from nextword.tokens.score import Floats
 from nextword.tokens.store import load_texts
 from nextword.tokens.texts import Texts
 from nextword.tokens.vocabulary import Vocabulary
@@ -32,11 +32,15 @@ class HeldOut:
     texts: Texts
     network: Tensor  # each target's loss
     ngram: Tensor
+    words: int  # fewer than the targets, if those are pieces
 
     @classmethod
-    def read(cls, name: str, split: str, vocabulary: Vocabulary) -> "HeldOut":
-        losses = (read_evaluation(outputs_of(each), split).losses for each in (name, NGRAM))
-        return cls(load_texts(TOKENS, split, vocabulary), *map(torch.from_numpy, losses))
+    def read(cls, name: str, split: str, vocabulary: Vocabulary) -> HeldOut:
+        own, counted = (read_evaluation(outputs_of(each), split) for each in (name, NGRAM))
+        losses = map(torch.from_numpy, (own.losses, counted.losses))
+        return cls(
+            load_texts(TOKENS, split, vocabulary), next(losses), next(losses), own.total("targets")
+        )
 
 
 def fit_mixture(predictor: Predictor, valid: HeldOut, test: HeldOut, cache_words: int) -> Mixture:
@@ -44,7 +48,9 @@ def fit_mixture(predictor: Predictor, valid: HeldOut, test: HeldOut, cache_words
 
     def mixed(split: HeldOut) -> float:
         votes = _cache_votes(predictor, split.texts, cache) if cache else None
-        return perplexity(_mix(split.network, split.ngram, ngram_weight, votes).numpy())
+        return exp(
+            _mix(split.network, split.ngram, ngram_weight, votes).double().sum() / split.words
+        )
 
     return Mixture(
         cache=cache,
@@ -55,10 +61,8 @@ def fit_mixture(predictor: Predictor, valid: HeldOut, test: HeldOut, cache_words
 
 
 def _mix(network: Tensor, ngram: Tensor, weight: Tensor | float, cache: Votes | None) -> Tensor:
-    for_target, total = weight * (-ngram).exp(), weight * torch.ones_like(ngram)
-    if cache:
-        for_target, total = for_target + cache.for_target, total + cache.total
-    return Votes(for_target, total).mixed_losses(network)
+    votes = Votes.of_model(ngram, weight)
+    return (votes + cache if cache else votes).mixed_losses(network)
 
 
 def _fit(predictor: Predictor, valid: HeldOut, cache: Cache) -> tuple[Cache | None, float]:

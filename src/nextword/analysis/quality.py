@@ -1,19 +1,23 @@
 """How a model's continuations of held-out texts compare with the real ones."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from itertools import count
 from math import exp
 from statistics import geometric_mean
 
 import numpy as np
 
 from nextword.analysis.findings import Quality
-from nextword.inference.decoding import banned_words, sample
+from nextword.corpus.text.codec import END, UNKNOWN
+from nextword.inference.constraints import Constraints
+from nextword.inference.decoding import Decoder
+from nextword.inference.ensemble import Ensemble
 from nextword.model.predictor import Predictor
 from nextword.project.params import Decoding
 from nextword.tokens.overlap import find_passages
 from nextword.tokens.store import Store
 from nextword.tokens.texts import Texts
-from nextword.tokens.vocabulary import END, UNKNOWN
+from nextword.tokens.vocabulary import Vocabulary
 
 # The model's own distribution, fixed so that the figures of two projects can be compared.
 DECODING = Decoding(temperature=1, max_words=40)
@@ -25,7 +29,7 @@ Rows = list[list[int]]
 
 
 def measure_quality(
-    predictor: Predictor, store: Store, count: int, seed: int
+    predictor: Predictor, store: Store, most: int, seed: int
 ) -> tuple[Quality, Quality] | tuple[None, None]:
     """The figures of the model's continuations, and of the real ones."""
     texts, random = store.valid, np.random.default_rng(seed)
@@ -34,23 +38,35 @@ def measure_quality(
     if not given:
         return None, None
     shortest = min(given + BLEU_WORDS, int(lengths.max()))
-    chosen = random.permutation(np.flatnonzero(lengths >= shortest))[:count]
+    chosen = random.permutation(np.flatnonzero(lengths >= shortest))[:most]
     whole = [texts.ids[texts.bounds[n] + 1 : texts.bounds[n + 1]].tolist() for n in chosen]
     prompts = np.array([[store.vocabulary.opening, *ids[:given]] for ids in whole])
-    real = [ids[given : given + DECODING.max_words] for ids in whole]
-    written = sample(predictor, prompts, DECODING, banned_words(store.vocabulary, DECODING), random)
-    return compare(written, real, store.train), compare(real, real, store.train)
+    decoder = Decoder(Ensemble(predictor), DECODING, Constraints(store.vocabulary, DECODING))
+    written = [list(each.ids) for each in decoder.sample(prompts, random)]
+    real = [_first_words(ids[given:], store.vocabulary) for ids in whole]
+    return compare(written, real, store), compare(real, real, store)
 
 
-def compare(written: Rows, real: Rows, train: Texts) -> Quality:
+def compare(written: Rows, real: Rows, store: Store) -> Quality:
+    numbers = defaultdict[str, int](count().__next__)
+    ours, theirs = (
+        [[numbers[word] for word in store.vocabulary.units(row)] for row in rows]
+        for rows in (written, real)
+    )
+    run = round(COPIED_WORDS * store.vocabulary.pieces_a_word)
     return Quality(
         texts=len(real),
-        bleu=bleu(written, real),
-        rouge_l=float(np.mean(list(map(rouge_l, written, real)))),
-        distinct_1=_distinct(written, 1),
-        distinct_2=_distinct(written, 2),
-        copied=_copied(written, train),
+        bleu=bleu(ours, theirs),
+        rouge_l=float(np.mean(list(map(rouge_l, ours, theirs)))),
+        distinct_1=_distinct(ours, 1),
+        distinct_2=_distinct(ours, 2),
+        copied=_copied(written, store.train, run),
     )
+
+
+def _first_words(ids: list[int], vocabulary: Vocabulary) -> list[int]:
+    firsts = vocabulary.first_tokens(Texts(np.array([END, *ids]), stream=False))
+    return ids[: firsts[DECODING.max_words]] if len(firsts) > DECODING.max_words else ids
 
 
 def bleu(written: Rows, real: Rows) -> float:
@@ -72,7 +88,7 @@ def rouge_l(one: list[int], other: list[int]) -> float:
     longest, words = np.zeros(len(other) + 1, np.int64), np.array(other)
     for word in one:
         longest[1:] = np.maximum.accumulate(np.maximum(longest[1:], longest[:-1] + (words == word)))
-    return 2 * int(longest[-1]) / (len(one) + len(other))
+    return 2 * int(longest[-1]) / max(1, len(one) + len(other))
 
 
 def _runs(rows: Rows, size: int) -> list[tuple[int, ...]]:
@@ -84,11 +100,11 @@ def _distinct(rows: Rows, size: int) -> float | None:
     return len(set(runs)) / len(runs) if runs else None
 
 
-def _copied(rows: Rows, train: Texts) -> float | None:
-    """The share of runs of five words that the training text has. No <unk> is a copy of another."""
+def _copied(rows: Rows, train: Texts, run: int) -> float | None:
+    """The share of runs of tokens that the training text has. No <unk> is a copy of another."""
     ids = np.array([id for row in rows for id in row], int)
     texts = Texts.of(ids, np.array(list(map(len, rows))), stream=False)
-    starts, stops, found = find_passages(train, texts, COPIED_WORDS)
+    starts, stops, found = find_passages(train, texts, run)
     within = (texts.ids[starts] != END) & (texts.ids[stops - 1] != END)
-    known = (texts.ids[starts[within, None] + np.arange(COPIED_WORDS)] != UNKNOWN).all(axis=1)
+    known = (texts.ids[starts[within, None] + np.arange(run)] != UNKNOWN).all(axis=1)
     return float((found[within] & known).mean()) if within.any() else None

@@ -5,13 +5,15 @@ context one word shorter, joined to its earliest word; an n-gram's is its contex
 last word. So every key fits in one integer, and every lookup is a binary search.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import numpy as np
 
+from nextword.corpus.text.codec import END, START, UNKNOWN
 from nextword.tokens.score import Flags, Floats, Score
 from nextword.tokens.texts import Integers, Texts
-from nextword.tokens.vocabulary import END, UNKNOWN
 
 FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)  # where a corpus is too small or too regular to estimate them
 RUNS, SHORTEST_RUN = 1000, 500  # long, so that few n-grams span the joins of a sampled corpus
@@ -27,21 +29,29 @@ class Level:
     grams: Integers  # sorted keys
     likeliest: Integers  # each context's likeliest next word
     left_over: Floats  # each context's share for the level below
+    shares: Floats  # each n-gram's own, before that is added
+
+
+@dataclass(frozen=True)
+class _Estimated:
+    level: Level
     best: Floats  # the probability of each context's likeliest word
-    probabilities: Floats  # each n-gram's, already interpolated
+    probabilities: Floats  # each n-gram's, interpolated
 
 
 @dataclass(frozen=True)
 class Ngram:
     words: int
     levels: list[Level]
+    _sums: dict[bytes, list[Floats]] = field(default_factory=dict)  # kept for `share_of`
 
     @classmethod
-    def fit(cls, texts: Texts, words: int, order: int) -> "Ngram":
+    def fit(cls, texts: Texts, words: int, order: int) -> Ngram:
         counted = _count(texts, words, order)
-        levels: list[Level] = []
+        levels, below = [], None
         while counted:
-            levels.append(_estimate(counted.pop(0), words, levels[-1] if levels else None))
+            below = _estimate(counted.pop(0), words, below)
+            levels.append(below.level)
         return cls(words, levels)
 
     @property
@@ -58,9 +68,50 @@ class Ngram:
             correct.append((likeliest == targets) & (targets != UNKNOWN))
         return Score(np.concatenate(losses), np.concatenate(correct))
 
+    def share_of(self, chosen: Flags, texts: Texts) -> Floats:
+        """At each target, the chance that it is one of the `chosen` words."""
+        key = chosen.tobytes()
+        if key not in self._sums:
+            self._sums[key] = [
+                np.bincount(each.grams // self.words, each.shares * chosen[each.grams % self.words])
+                for each in self.levels
+            ]
+        found = np.full(texts.size, chosen[END:].mean())
+        matches = self._contexts(texts, np.arange(texts.size))
+        for (level, rows, context), sums in zip(matches, self._sums[key], strict=True):
+            found[rows] = sums[context] + level.left_over[context] * found[rows]
+        return found
+
+    def following(self, histories: Integers) -> Floats:
+        """(rows, steps) of ids, from a text's start or enough of them, to (rows, words)."""
+        found = np.full((len(histories), self.words), 1 / (self.words - END), np.float32)
+        found[:, :END] = 0
+        steps = histories.shape[1]
+        texts = Texts(np.where(histories == START, END, histories).ravel(), stream=True)
+        matches = self._contexts(texts, np.arange(steps - 1, histories.size, steps))
+        for level, rows, context in islice(matches, steps + 1):
+            found[rows] *= level.left_over[context, None]
+            firsts, lasts = (
+                np.searchsorted(level.grams, c * self.words) for c in (context, context + 1)
+            )
+            for row, first, last in zip(rows, firsts, lasts, strict=True):
+                found[row, level.grams[first:last] % self.words] += level.shares[first:last]
+        return found
+
     def _query(self, texts: Texts, places: Integers) -> tuple[Floats, Integers]:
         probabilities = np.full(len(places), 1 / (self.words - END))
         likeliest = np.full(len(places), END)
+        for level, rows, context in self._contexts(texts, places):
+            gram = _find(level.grams, context * self.words + texts.ids[places[rows] + 1])
+            own = np.where(gram == NONE, 0, level.shares[gram])
+            probabilities[rows] = own + level.left_over[context] * probabilities[rows]
+            likeliest[rows] = level.likeliest[context]
+        return probabilities, likeliest
+
+    def _contexts(
+        self, texts: Texts, places: Integers
+    ) -> Iterator[tuple[Level, Integers, Integers]]:
+        """Each level, the targets whose context it has, and those contexts."""
         rows = np.arange(len(places))
         context: Integers = np.zeros(len(places), np.int64)
         for length, level in enumerate(self.levels):
@@ -70,11 +121,7 @@ class Ngram:
                 keys = context * self.words + texts.ids[places[rows] - length + 1]
                 context = _find(level.contexts, keys)
                 rows, context = rows[context != NONE], context[context != NONE]
-            gram = _find(level.grams, context * self.words + texts.ids[places[rows] + 1])
-            unseen = level.left_over[context] * probabilities[rows]
-            probabilities[rows] = np.where(gram == NONE, unseen, level.probabilities[gram])
-            likeliest[rows] = level.likeliest[context]
-        return probabilities, likeliest
+            yield level, rows, context
 
 
 def within(texts: Texts, tokens: int) -> Texts:
@@ -122,13 +169,14 @@ def _count(texts: Texts, words: int, order: int) -> list[_Counted]:
     return levels
 
 
-def _estimate(counted: _Counted, words: int, below: Level | None) -> Level:
+def _estimate(counted: _Counted, words: int, below: _Estimated | None) -> _Estimated:
     context, word = np.divmod(counted.grams, words)
     discounts = _discounts(counted.counts)[np.minimum(counted.counts, 3) - 1]
     totals = np.bincount(context, counted.counts)
     left_over = np.bincount(context, discounts) / totals
     lower = below.probabilities[counted.shorter] if below else 1 / (words - END)
-    probabilities = (counted.counts - discounts) / totals[context] + left_over[context] * lower
+    shares = (counted.counts - discounts) / totals[context]
+    probabilities = shares + left_over[context] * lower
 
     # The likeliest word was either seen here, or is the likeliest of the level below.
     best = np.maximum.reduceat(probabilities, np.flatnonzero(np.diff(context, prepend=-1)))
@@ -138,10 +186,10 @@ def _estimate(counted: _Counted, words: int, below: Level | None) -> Level:
     if below:
         parent = counted.contexts // words
         inherited = left_over * below.best[parent]
-        likeliest = np.where(inherited > best, below.likeliest[parent], likeliest)
+        likeliest = np.where(inherited > best, below.level.likeliest[parent], likeliest)
         best = np.maximum(best, inherited)
-    narrow = (part.astype(np.float32) for part in (left_over, best, probabilities))
-    return Level(counted.contexts, counted.grams, likeliest, *narrow)
+    narrow = [part.astype(np.float32) for part in (left_over, shares, best, probabilities)]
+    return _Estimated(Level(counted.contexts, counted.grams, likeliest, *narrow[:2]), *narrow[2:])
 
 
 def _discounts(counts: Integers) -> Floats:
@@ -166,5 +214,7 @@ def _reaches(texts: Texts, places: Integers, length: int) -> Flags:
 
 
 def _find(sorted_keys: Integers, keys: Integers) -> Integers:
-    places = np.searchsorted(sorted_keys, keys).clip(max=len(sorted_keys) - 1)
+    order = np.argsort(keys)  # searches in order stay in the cache
+    places = np.empty_like(order)
+    places[order] = np.searchsorted(sorted_keys, keys[order]).clip(max=len(sorted_keys) - 1)
     return np.where(sorted_keys[places] == keys, places, NONE)

@@ -23,14 +23,14 @@ def data_difference(then: Revision, now: Revision) -> str | None:
         return f"{lacking}, and no dvc.lock says what the data were"
     if _corpus(then) != _corpus(now):
         return f"the corpus or its settings changed, and as {lacking} there is no telling how much"
-    return _between_rules(_rules(then), _rules(now))
+    return difference_of_rules(_rules(then), _rules(now))
 
 
 def _between_sketches(before: Sketch, after: Sketch) -> str | None:
     share = before.share_in_common(after)
     if share == 1:  # whatever the rules are, they gave the same texts
         return None
-    if reason := _between_rules(before.rules, after.rules):
+    if reason := difference_of_rules(before.rules, after.rules):
         return reason
     if share < LEAST_IN_COMMON:
         return (
@@ -40,7 +40,7 @@ def _between_sketches(before: Sketch, after: Sketch) -> str | None:
     return None
 
 
-def _between_rules(before: dict[str, Any], after: dict[str, Any]) -> str | None:
+def difference_of_rules(before: dict[str, Any], after: dict[str, Any]) -> str | None:
     shared = (before.keys() & after.keys()) - HARMLESS_RULES
     if changed := sorted(rule for rule in shared if before[rule] != after[rule]):
         return f"the text is normalised by other rules ({listing(changed)})"

@@ -1,5 +1,6 @@
 """A model as one ONNX file: a step of the network, with the state going in and coming out."""
 
+import base64
 import json
 import logging
 import os
@@ -10,12 +11,14 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
+from nextword.commands.codec_zip import is_codec, zipped_codec
 from nextword.inference.api import Model
 from nextword.model.network import LanguageModel
 from nextword.model.recurrent import State
 from nextword.project.errors import NextwordError
 from nextword.project.files import write_bytes
 
+OPSET = 18
 LARGEST_FILE = 2**31  # protobuf's limit
 
 
@@ -29,16 +32,21 @@ class _Step(nn.Module):
         return self.network.logits(features[0]).log_softmax(1), state
 
 
-def export_onnx(model: Model, path: Path, force: bool = False) -> None:
+def export_onnx(model: Model, path: Path, force: bool = False) -> Path:
+    """Return the path of the code that goes with it."""
     if not find_spec("onnxscript"):
         raise NextwordError("export needs nextword's extra `onnx`: pip install onnx onnxscript")
     if path.suffix != ".onnx" or path.is_dir():
         raise NextwordError(f"{path} should name a file that ends in .onnx")
-    if os.path.lexists(path) and not (force or _is_export(path)):
-        raise NextwordError(
-            f"{path} exists and is not an earlier export: choose another name, or add --force"
-        )
-    network, vocabulary = model.predictor.network, model.vocabulary
+    codec = path.with_suffix(".text.zip")
+    for each, is_ours in ((path, _is_export), (codec, is_codec)):
+        if os.path.lexists(each) and not (force or is_ours(each)):
+            raise NextwordError(
+                f"{each} exists and is not an earlier export: choose another name, or add --force"
+            )
+    if model.ensemble.ngram or not model.ensemble.predictor:
+        raise NextwordError("only a network can be exported: name its folder in data/models/")
+    network, vocabulary = model.ensemble.predictor.network, model.vocabulary
     if 4 * (network.count_parameters() + network.embedding.numel()) > LARGEST_FILE:
         raise NextwordError("this model is over the 2 GB that one ONNX file can hold")
     word = torch.full((3,), vocabulary.opening)
@@ -50,6 +58,7 @@ def export_onnx(model: Model, path: Path, force: bool = False) -> None:
             example,
             output_names=["log_probabilities", "next_state"],
             dynamic_shapes=({0: "rows"}, {2: "rows"}),
+            opset_version=OPSET,
             verbose=False,
         )
     assert program is not None
@@ -59,8 +68,14 @@ def export_onnx(model: Model, path: Path, force: bool = False) -> None:
         words=json.dumps(vocabulary.words),
         opening=str(vocabulary.opening),
         rules=vocabulary.rules.model_dump_json(),
+        never_offered=json.dumps(vocabulary.never_offered),
+        sentencepiece=base64.b64encode(
+            vocabulary.subwords.model if vocabulary.subwords else b""
+        ).decode(),
     )
     write_bytes(path, program.model_proto.SerializeToString())
+    write_bytes(codec, zipped_codec())
+    return codec
 
 
 def _is_export(path: Path) -> bool:

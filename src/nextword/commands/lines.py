@@ -13,20 +13,15 @@ BLOCK_BYTES = 1 << 18
 
 
 @contextmanager
-def arriving_lines(file: str, encoding: str) -> Iterator[Iterator[list[str]]]:
-    try:
-        "".encode(encoding)
-    except LookupError:
-        raise NextwordError(
-            f"--encoding {encoding} is unknown; try utf-8, cp1252 or utf-16"
-        ) from None
+def arriving_lines(
+    file: str, encoding: str, advice: str = "give a text file, and its encoding as --encoding"
+) -> Iterator[Iterator[list[str]]]:
     with open(0 if file == "-" else file, "rb", buffering=0) as source:  # noqa: PTH123
-        yield _batches(source.fileno(), "standard input" if file == "-" else file, encoding)
+        yield _batches(source.fileno(), "standard input" if file == "-" else file, encoding, advice)
 
 
-def _batches(descriptor: int, name: str, encoding: str) -> Iterator[list[str]]:
+def _batches(descriptor: int, name: str, encoding: str, advice: str) -> Iterator[list[str]]:
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
-    advice = "give a text file, and its encoding as --encoding"
     rest, done, block = "", 0, b"not yet read"
     while block:
         block = os.read(descriptor, BLOCK_BYTES)

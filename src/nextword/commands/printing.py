@@ -15,38 +15,55 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Console
 from rich.text import Text
 
-from nextword.project.errors import listing
+from nextword.inference.scored import Scored, perplexity_of
+from nextword.project.errors import NextwordError, listing
+from nextword.reporting.markdown import markdown_table
 
 if TYPE_CHECKING:
     from nextword.inference.api import Generation
     from nextword.inference.context import Prediction
-    from nextword.inference.scoring import Scored
 
 # What could end a row early or command a terminal.
 CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 FORMULA = re.compile(r"\s*[=+\-@]")
+NUMBER = re.compile(r"-\d+(?:\.\d+)?")
+WORD_COLUMNS = {
+    "words": "{surprisal}",
+    "spelled": "{spelled_surprisal}",
+    "offsets": "{start}-{end}",
+}
 SHADES = ((3, "green"), (6, "default"), (9, "yellow"), (math.inf, "red"))  # by surprisal, in nats
 BAR_WIDTH = 30
 
+Scores = tuple[Scored, dict[str, Any] | None]  # with a table's other columns
 
-def print_scores(batches: Iterable[list["Scored"]], style: str | None, words: bool) -> None:
+
+def print_scores(batches: Iterable[list[Scores]], style: str | None, words: bool) -> None:
     with _output(style) as console:
         if console is None:
+            header: list[str] = []
             for batch in batches:
-                _print_records([scored.record(words) for scored in batch], style)
+                records = [_beside(scored.record(words), others) for scored, others in batch]
+                if style == "tsv" and batch and batch[0][1] is not None:
+                    records, header = _under_header(records, header)
+                _print_records(records, style)
             return
         console.print(f"{'log p':>9} {'ranking':>9} {'perplexity':>11}  text", style="bold")
         loss, targets = 0.0, 0
-        for scored in (scored for batch in batches for scored in batch):
+        for scored, others in (each for batch in batches for each in batch):
             totals = f"{scored.log_probability:9.2f} {scored.ranking_score:9.2f} "
-            console.print(Text(f"{totals}{scored.perplexity:11.1f}  ") + _shaded(scored, words))
+            line = Text(f"{totals}{scored.perplexity:11.1f}  ") + _shaded(scored, words)
+            beside = "".join(f" {name}={value}" for name, value in (others or {}).items())
+            console.print(line.append(_plain(beside), "dim"))
             loss, targets = loss - scored.log_probability, targets + len(scored.surprisals)
         if targets:
-            total = f"{-loss:9.2f} {'':9} {math.exp(loss / targets):11.1f}  all {targets:,} targets"
+            total = (
+                f"{-loss:9.2f} {'':9} {perplexity_of(loss, targets):11.1f}  all {targets:,} targets"
+            )
             console.print(total, style="bold")
 
 
-def print_predictions(predictions: list["Prediction"], style: str | None) -> None:
+def print_predictions(predictions: list[Prediction], style: str | None) -> None:
     with _output(style) as console:
         if console is None:
             _print_records(list(map(asdict, predictions)), style)
@@ -63,20 +80,31 @@ def print_predictions(predictions: list["Prediction"], style: str | None) -> Non
             console.print(Text.assemble(*line))
 
 
-def print_generation(generation: "Generation") -> None:
+def print_generation(generation: Generation) -> None:
     if generation.unknown_words:
         print(
             f"not in the vocabulary: {_plain(listing(generation.unknown_words))}", file=sys.stderr
         )
     with _output("text"):
-        print("\n".join(_plain(each.text) for each in generation.continuations))
+        texts = ["\n".join(map(_plain, each.text.split("\n"))) for each in generation.continuations]
+        print(("\n\n" if any("\n" in text for text in texts) else "\n").join(texts))
+
+
+def print_records_or_tables(
+    records: list[dict[str, Any]], tables: list[list[dict[str, str]]], style: str | None
+) -> None:
+    with _output(style) as console:
+        if console is None:
+            _print_records(records, style)
+        else:
+            print("\n".join(map(markdown_table, filter(None, tables))), end="")
 
 
 @contextmanager
 def _output(style: str | None) -> Iterator[Console | None]:
     """A console if a table is wanted."""
     table = style == "table" or (style is None and sys.stdout.isatty())
-    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:
         yield Console(markup=False, emoji=False, highlight=False, soft_wrap=True) if table else None
         sys.stdout.flush()
@@ -87,12 +115,33 @@ def _output(style: str | None) -> Iterator[Console | None]:
         sys.exit(128 + signal.SIGPIPE)
 
 
+def _beside(record: dict[str, Any], others: dict[str, Any] | None) -> dict[str, Any]:
+    for name, value in (others or {}).items():
+        while name in record or name in WORD_COLUMNS:
+            name = f"input_{name}"
+        record[name] = None if isinstance(value, float) and not math.isfinite(value) else value
+    return record
+
+
+def _under_header(
+    records: list[dict[str, Any]], header: list[str]
+) -> tuple[list[dict[str, Any]], list[str]]:
+    """A table's columns are named once, and every row has them all, in order."""
+    rows = list(map(_columns, records))
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    if not header:
+        rows, header = [dict(zip(names, names, strict=True)), *rows], names
+    if late := [name for name in names if name not in header]:
+        raise NextwordError(f"{listing(late)} comes too late for TSV's header: use --format jsonl")
+    return [{name: row.get(name) for name in header} for row in rows], header
+
+
 def _print_records(records: list[dict[str, Any]], style: str | None) -> None:
     if style == "tsv":
-        rows = (map(_cell, _columns(record)) for record in records)
+        rows = (map(_cell, _columns(record).values()) for record in records)
         csv.writer(sys.stdout, delimiter="\t", lineterminator="\n").writerows(rows)
     else:
-        encode = json.JSONEncoder(ensure_ascii=False).encode
+        encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
         lines = (CONTROL.sub(_escape, encode(record)) + "\n" for record in records)
         sys.stdout.write("".join(lines))
     sys.stdout.flush()
@@ -102,20 +151,27 @@ def _escape(match: re.Match[str]) -> str:
     return f"\\u{ord(match[0]):04x}"
 
 
-def _columns(record: dict[str, Any]) -> Iterator[Any]:
-    """A list of words is two columns, one for each of their surprisals."""
-    for value in record.values():
-        if isinstance(value, list):
-            for figure in ("surprisal", "spelled_surprisal"):
-                yield " ".join(f"{w['word']}{'?' * w['unknown']}:{w[figure]}" for w in value)
-        else:
-            yield value
+def _columns(record: dict[str, Any]) -> dict[str, Any]:
+    """A list of words is three columns: their two surprisals, and their offsets."""
+    columns = {}
+    for name, value in record.items():
+        if name != "words" or not isinstance(value, list):
+            columns[name] = value
+            continue
+        for column, figure in WORD_COLUMNS.items():
+            columns[column] = " ".join(
+                f"{w['word']}{'?' * w['unknown']}:{figure.format_map(w)}" for w in value
+            )
+    return columns
 
 
 def _cell(value: Any) -> Any:
+    if isinstance(value, list | dict):
+        value = json.dumps(value, ensure_ascii=False, default=str)
     if isinstance(value, str):
         # The apostrophe keeps a spreadsheet from running the text.
-        return "'" * bool(FORMULA.match(_plain(value))) + _plain(value)
+        runs = FORMULA.match(_plain(value)) and not NUMBER.fullmatch(value)
+        return "'" * bool(runs) + _plain(value)
     return value
 
 
@@ -123,7 +179,7 @@ def _plain(text: str) -> str:
     return CONTROL.sub(" ", text)
 
 
-def _shaded(scored: "Scored", numbers: bool) -> Text:
+def _shaded(scored: Scored, numbers: bool) -> Text:
     line = Text()
     for word, surprisal, spelled, unknown in scored.by_word:
         shade = next(colour for limit, colour in SHADES if surprisal < limit)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 from ruamel.yaml import YAML
@@ -13,7 +13,6 @@ from nextword.project.errors import NextwordError
 from nextword.project.git import git, git_answer
 from nextword.project.layout import LOCK, NGRAM, PARAMS, TEST_SKETCH, outputs_of
 
-Content = TypeVar("Content")
 Metrics = dict[str, float]
 
 
@@ -21,13 +20,18 @@ Metrics = dict[str, float]
 class Revision:
     name: str = "the workspace"
     commit: str | None = None
+    folder: Path = Path()  # of a workspace
 
     @classmethod
-    def named(cls, name: str) -> "Revision":
+    def named(cls, name: str) -> Revision:
         if not git_answer("rev-parse", "--git-dir"):
             raise NextwordError("this folder is in no git repository, so it has no revisions")
         if commit := git_answer("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}"):
             return cls(name, commit)
+        experiments = git("for-each-ref", "--format=%(objectname) %(refname)", "refs/exps/")
+        for commit, ref in map(str.split, experiments.splitlines()):
+            if ref.rpartition("/")[2] == name:
+                return cls(name, commit)
         shallow = git_answer("rev-parse", "--is-shallow-repository") == "true"
         cure = "this clone is shallow, so fetch it (in GitHub Actions, with fetch-depth: 0)"
         cure = cure if shallow else "name a branch, a tag or a commit, such as origin/main"
@@ -62,16 +66,17 @@ class Revision:
         used = [item for record in records for item in record.get(PARAMS.name, {}).items()]
         return sorted({key for key, value in used if (params | models).get(key) != value})
 
-    def _read(self, path: Path, kind: type[Content]) -> Content | None:
+    def _read[Content](self, path: Path, kind: type[Content]) -> Content | None:
         if (text := self._text(path)) is None:
             return None
         try:  # JSON is YAML
             return TypeAdapter(kind).validate_python(YAML(typ="safe", pure=True).load(text))
-        except (YAMLError, ValidationError):
+        except YAMLError, ValidationError:
             raise NextwordError(f"{path} is damaged in {self.name}") from None
 
     def _text(self, path: Path) -> str | None:
         if self.commit is None:
+            path = self.folder / path
             return path.read_text("utf-8", "replace") if path.exists() else None
         # Both commands start from this folder, which may lie deep in its repository.
         if not git("ls-tree", self.commit, "--", str(path)):

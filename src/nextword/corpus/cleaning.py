@@ -12,6 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from nextword.corpus.normalized import Example
+from nextword.corpus.text.letters import CHINESE_JAPANESE, SOUTH_EAST_ASIAN
 from nextword.corpus.text.markup import strip_html
 from nextword.corpus.text.placeholders import hide_details
 from nextword.corpus.text.rules import normalize
@@ -22,8 +23,8 @@ BATCH_CHARACTERS = 2_000_000
 EXAMPLES = 5
 LONG_TEXT = 10_000  # characters
 PIECE = 1_000
-# Runs too long to be one word: Chinese and Japanese; Thai, Lao, Tibetan, Burmese and Khmer.
-UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]{5,}|[\u0e00-\u109f\u1780-\u17ff]{12,}")
+# Runs too long to be one word.
+UNSPACED = re.compile(f"[{CHINESE_JAPANESE}]{{5,}}|[{SOUTH_EAST_ASIAN}]{{12,}}")
 EASTERN_FULL_STOP = re.compile("(?<=[\u3002\uff01\uff1f\u0964\u061f])(?![\u300d\u201d])")
 
 Records = list[str | None]

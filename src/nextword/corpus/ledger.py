@@ -21,10 +21,10 @@ class Ledger:
         self.tally.update(batch.tally)
         self.examples = self.examples or batch.examples
         unspaced = self.tally["unspaced"] > 0.3 * self.tally["sampled"]
-        if unspaced and self.rules.tokenizer != "characters":
+        if unspaced and self.rules.tokenizer not in ("subwords", "characters"):
             raise NextwordError(
                 "the corpus is in a script without spaces between words, so nearly every word "
-                "would be <unk>: set normalize.tokenizer to characters"
+                "would be <unk>: set normalize.tokenizer to characters or subwords"
             )
         return batch
 

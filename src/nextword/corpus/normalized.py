@@ -15,6 +15,7 @@ SPLITS = ("train", "valid", "test")
 SCHEMA = pa.schema({"text": pa.string()})
 
 ACCOUNT = "account.json"
+RULES = "rules.json"
 
 
 class Example(BaseModel):
@@ -56,11 +57,11 @@ def count_texts(folder: Path, split: str) -> int:
 
 
 def write_rules(folder: Path, rules: NormalizeParams) -> None:
-    (folder / "rules.json").write_bytes(rules.model_dump_json(indent=2).encode())
+    (folder / RULES).write_bytes(rules.model_dump_json(indent=2).encode())
 
 
 def read_rules(folder: Path) -> NormalizeParams:
-    with reading(path := folder / "rules.json"):
+    with reading(path := folder / RULES):
         rules = json.loads(path.read_bytes())
         if "version" not in rules:  # the first format, which had one way to strip punctuation
             strip = "delete" if rules["strip_punctuation"] else False

@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from nextword.corpus.readers.choice import Reader, choose_readers, read_texts
 from nextword.corpus.selection import select
-from nextword.corpus.sources import Source
+from nextword.corpus.sources import Record, Source, naming_damage
 from nextword.corpus.unpacking import find_sources
 from nextword.project.errors import NextwordError, listing
 from nextword.project.params import CorpusParams
@@ -38,6 +39,15 @@ class Corpus:
                 raise NextwordError(
                     f"{error}. If that file is no corpus text, move it out"
                 ) from error
+
+    def records(self) -> Iterator[Record]:
+        """Every file's texts, with a table's other columns."""
+        for source, reader in self.readers.items():
+            if reader.records is None:
+                yield from zip(self.texts([source]), repeat(None))
+            else:
+                with naming_damage(source.name):
+                    yield from reader.records(source, self.settings, True)
 
     def decisions(self) -> list[str]:
         """How the files were read, once they have been: a line for those read alike."""

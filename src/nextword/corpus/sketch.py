@@ -27,7 +27,7 @@ class Sketch:
     bits: str  # a power of two of 0s and 1s
 
     @classmethod
-    def of_test_split(cls, normalized: Path) -> "Sketch":
+    def of_test_split(cls, normalized: Path) -> Sketch:
         hashes, characters = [], 0
         for batch in read_split(normalized, "test"):
             texts = batch.to_pylist()
@@ -40,7 +40,7 @@ class Sketch:
         rules = read_rules(normalized).model_dump()
         return cls(len(distinct), characters, rules, "".join(map(str, flips % 2)))
 
-    def share_in_common(self, other: "Sketch") -> float:
+    def share_in_common(self, other: Sketch) -> float:
         """An estimate, from 0 to 1. It is exactly 1 for the same texts."""
         size = min(len(self.bits), len(other.bits))
         ones = [place for each in (self, other) for place, b in enumerate(each.bits) if b == "1"]

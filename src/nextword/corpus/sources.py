@@ -4,12 +4,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from nextword.project.errors import NextwordError
 
 MAX_RECORD = 1 << 27  # characters; the 100-million-character line of text8 fits
 BLOCK = 1 << 20
 HEAD = 1 << 18  # the characters by which a file is judged
+
+# A row of a table: its text, if it has one, and its other columns, if they were asked for.
+Record = tuple[str | None, dict[str, Any] | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +74,7 @@ def naming_damage(name: str) -> Iterator[None]:
     """Say which file it was when a library finds one cut short or corrupt."""
     try:
         yield
-    except (NextwordError, MemoryError):
+    except NextwordError, MemoryError:
         raise
     except Exception as error:  # each format's library raises its own kinds
         raise NextwordError(f"{name} cannot be read: {error}") from error

@@ -42,11 +42,11 @@ def in_blocks(cleaned: Iterable[Cleaned], to_fill: list[str], folder: Path) -> I
     with SplitWriter(folder, "whole") as whole:
         for batch in cleaned:
             whole.write(batch.texts)
-            total += (_lengths(batch.texts) + 1).sum()
+            total += int((_lengths(batch.texts) + 1).sum())
     for texts in read_split(folder, "whole"):
         sizes = _lengths(texts) + 1
         yield texts, _splits_at((passed + sizes.cumsum() - sizes) / total, to_fill)
-        passed += sizes.sum()
+        passed += int(sizes.sum())
     (folder / "whole.parquet").unlink()
 
 
@@ -57,8 +57,8 @@ def repetition_warnings(folder: Path, splits: list[str]) -> Iterator[str]:
         total = repeated = 0
         for texts in read_split(folder, split):
             lengths = _lengths(texts)
-            total += lengths.sum()
-            repeated += lengths[_repeats(text_hashes(texts.to_pylist()), seen)].sum()
+            total += int(lengths.sum())
+            repeated += int(lengths[_repeats(text_hashes(texts.to_pylist()), seen)].sum())
         if repeated > 0.2 * total:
             yield (
                 f"warning: {repeated / total:.0%} of the {split} split repeats its own texts, "
@@ -69,7 +69,9 @@ def repetition_warnings(folder: Path, splits: list[str]) -> Iterator[str]:
 def _splits_at(positions: NDArray[np.float64], to_fill: list[str]) -> NDArray[np.str_]:
     """The split at each position from 0 to 1: a text's hash, or how far along a stream it is."""
     names = [split if split in to_fill else "train" for split in SPLITS]
-    return np.array(names)[np.digitize(positions, [1 - 2 * HELD_OUT_SHARE, 1 - HELD_OUT_SHARE])]
+    return np.asarray(
+        np.take(names, np.digitize(positions, [1 - 2 * HELD_OUT_SHARE, 1 - HELD_OUT_SHARE]))
+    )
 
 
 def _repeats(hashes: NDArray[np.uint64], seen: set[int]) -> NDArray[np.bool_]:

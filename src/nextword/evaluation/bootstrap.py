@@ -31,7 +31,7 @@ class Bootstrap:
     resampled: dict[str, Floats]
 
     @classmethod
-    def of(cls, metric: Metric, models: dict[str, Sums]) -> "Bootstrap":
+    def of(cls, metric: Metric, models: dict[str, Sums]) -> Bootstrap:
         units, *others = {len(each) for sums in models.values() for each in sums.values()}
         if others:
             raise NextwordError("the models were measured on different texts: run `dvc repro`")

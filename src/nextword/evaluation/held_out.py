@@ -42,7 +42,7 @@ class Evaluation:
         return round(float(self.sums[quantity].sum()))
 
 
-def evaluate_and_save(evaluate: Callable[[str], Evaluation], outputs: Outputs) -> str:
+def evaluate_and_save(evaluate: Callable[[str], Evaluation], outputs: Outputs, unit: str) -> str:
     """Write both held-out splits' figures, and describe them in a line."""
     valid, test = found = list(map(evaluate, HELD_OUT))
     with atomic(outputs.evaluation) as scratch:
@@ -59,7 +59,8 @@ def evaluate_and_save(evaluate: Callable[[str], Evaluation], outputs: Outputs) -
     metric = test.metrics[0]
     return (
         f"{metric.title} {valid.main:{metric.style}} on {valid.total('targets'):,} validation "
-        f"targets, {test.main:{metric.style}} on {test.total('targets'):,} test targets"
+        f"targets, {test.main:{metric.style}} on {test.total('targets'):,} test targets "
+        f"(each a {unit} or a text's end)"
     )
 
 

@@ -1,19 +1,19 @@
 """A split as sums, for any model that can score every next word once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from math import ceil
 from pathlib import Path
 
 import numpy as np
 
 from nextword.corpus.normalized import read_split
-from nextword.corpus.text.tokenizers import tokenize
+from nextword.corpus.text.codec import END, UNKNOWN
 from nextword.evaluation.held_out import Evaluation
 from nextword.evaluation.metrics import ACCURACY, BITS_PER_CHAR, PERPLEXITY, UNKNOWN_RATE
 from nextword.tokens.encoding import encode_texts
 from nextword.tokens.score import Flags, Score
 from nextword.tokens.texts import Integers, Texts
-from nextword.tokens.vocabulary import END, UNKNOWN, Vocabulary
+from nextword.tokens.vocabulary import Vocabulary
 
 LANGUAGE_METRICS = (PERPLEXITY, ACCURACY, BITS_PER_CHAR, UNKNOWN_RATE)
 BLOCK_CHARACTERS = 5000  # long enough for a stream's blocks to be nearly independent
@@ -27,29 +27,44 @@ def evaluate_next_words(
     seen: Callable[[Texts], Flags] | None = None,
 ) -> Evaluation:
     """Score a split of normalised text through the model's own vocabulary."""
+    batches = (each.to_pylist() for each in read_split(normalized, split))
+    return evaluate_texts(score, vocabulary, batches, vocabulary.rules.stream, seen)
+
+
+def evaluate_texts(
+    score: Callable[[Texts], Score],
+    vocabulary: Vocabulary,
+    batches: Iterable[list[str]],
+    in_blocks: bool,
+    seen: Callable[[Texts], Flags] | None = None,
+) -> Evaluation:
+    """The sums are for each text or, `in_blocks`, for each stretch of some thousand characters."""
     ids: list[Integers] = [np.array([END], np.int32)]
     spelling, lengths = [], [0]
-    for batch in (each.to_pylist() for each in read_split(normalized, split)):
-        encoded = encode_texts([tokenize(text, vocabulary.rules) for text in batch], vocabulary)
+    for batch in batches:
+        encoded = encode_texts(list(map(vocabulary.tokenize, batch)), vocabulary)
         ids.append(encoded.texts.ids[1:])
         spelling.append(encoded.spelling(literal_is_free=True))
         lengths += [len(text) + 1 for text in batch]
     texts, characters = Texts(np.concatenate(ids), vocabulary.rules.stream), np.cumsum(lengths)
     found, targets = score(texts), texts.ids[1:]
-    by_target = {
+    # A word of several pieces is counted at its first, and is right only if they all are.
+    is_first = vocabulary.begin_units(texts.ids[:-1], targets)
+    by_token = {
         "loss": found.losses,
-        "correct": found.correct,
+        "targets": is_first,
         "spelling": np.concatenate(spelling),
         "unknown": targets == UNKNOWN,
-        "words": targets != END,
-    } | ({"seen": seen(texts)} if seen else {})
-    edges = _blocks(texts, characters) if texts.stream else texts.bounds
-    sums = {
-        name: np.add.reduceat(each, edges[:-1], dtype=float) for name, each in by_target.items()
-    }
-    sums["targets"] = np.diff(edges).astype(float)
+        "words": is_first & (targets != END),
+    } | ({"seen": seen(texts) & is_first} if seen else {})
+    if found.correct is not None:
+        by_token["correct"] = correct = is_first.copy()
+        correct[is_first] = np.logical_and.reduceat(found.correct, np.flatnonzero(is_first))
+    edges = _blocks(texts, characters) if in_blocks else texts.bounds
+    sums = {name: np.add.reduceat(each, edges[:-1], dtype=float) for name, each in by_token.items()}
     sums["characters"] = np.diff(np.interp(edges, texts.bounds, characters))
-    return Evaluation(LANGUAGE_METRICS, sums, found.losses)
+    metrics = tuple(each for each in LANGUAGE_METRICS if each != ACCURACY or "correct" in sums)
+    return Evaluation(metrics, sums, found.losses)
 
 
 def _blocks(texts: Texts, characters: Integers) -> Integers:

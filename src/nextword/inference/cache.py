@@ -11,6 +11,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from nextword.model.predictor import Predictor
+from nextword.project.errors import NextwordError
 from nextword.project.params import Cache
 
 CHUNK_TARGETS = 256
@@ -23,12 +25,20 @@ class Votes:
     for_target: Tensor
     total: Tensor
 
+    @classmethod
+    def of_model(cls, losses: Tensor, weight: Tensor | float) -> Votes:
+        """Another model's, which has `weight` votes to share out at every target."""
+        return cls(weight * (-losses).exp(), weight * torch.ones_like(losses))
+
+    def __add__(self, other: Votes) -> Votes:
+        return Votes(self.for_target + other.for_target, self.total + other.total)
+
     def mixed_losses(self, losses: Tensor) -> Tensor:
         """The network's losses, after these votes are added to its own."""
         return self.total.log1p() - (-losses).logaddexp(self.for_target.clamp(min=1e-38).log())
 
     @classmethod
-    def join(cls, parts: list["Votes"]) -> "Votes":
+    def join(cls, parts: list[Votes]) -> Votes:
         return cls(torch.cat([p.for_target for p in parts]), torch.cat([p.total for p in parts]))
 
 
@@ -59,19 +69,23 @@ class RecentWords:
     words: Tensor
 
     @classmethod
-    def empty(cls, cache: Cache, like: Tensor) -> "RecentWords":
+    def empty(cls, cache: Cache, like: Tensor) -> RecentWords:
         return cls(cache, like[:0], like.new_zeros(0, dtype=torch.long))
 
-    def add(self, features: Tensor, words: Tensor) -> "RecentWords":
+    def add(self, features: Tensor, words: Tensor) -> RecentWords:
         keys, words = self._joined(features, words)
         return RecentWords(self.cache, keys[-self.cache.words :], words[-self.cache.words :])
 
     def votes_for_next(self, features: Tensor) -> Tensor:
-        """Each recent word's vote, given the features (1, width) of a word still to come."""
-        matches = self._match(features, self.words.new_zeros(1))
-        return matches.each_vote(*self.cache.settings)[0, :-1]
+        """(rows, recent words): their votes, given the features of some words still to come."""
+        distance = torch.arange(len(self.words), 0, -1).to(self.keys)
+        similarity = functional.normalize(features, dim=1) @ self.keys.T
+        everything = torch.ones_like(distance, dtype=torch.bool)
+        return Matches(similarity, distance.log(), everything, everything).each_vote(
+            *self.cache.settings
+        )
 
-    def read(self, features: Tensor, targets: Tensor) -> tuple["RecentWords", Votes]:
+    def read(self, features: Tensor, targets: Tensor) -> tuple[RecentWords, Votes]:
         """The votes for a run of consecutive targets, and the cache after them."""
         votes = [each.votes(*self.cache.settings) for each in self.matches(features, targets)]
         return self.add(features, targets), Votes.join(votes)
@@ -93,3 +107,11 @@ class RecentWords:
     def _joined(self, features: Tensor, words: Tensor) -> tuple[Tensor, Tensor]:
         keys = functional.normalize(features, dim=1)
         return torch.cat([self.keys, keys]), torch.cat([self.words, words])
+
+
+def empty_cache(cache: Cache | None, predictor: Predictor | None) -> RecentWords | None:
+    if cache is None:
+        return None
+    if predictor is None:
+        raise NextwordError("the cache needs a network, and this is an n-gram model alone")
+    return RecentWords.empty(cache, predictor.weight)

@@ -37,5 +37,7 @@ def _as_text(sample: Sample) -> str:
     if sample.unknown_words:
         lines.append(f"(not in the vocabulary: {', '.join(sample.unknown_words)})")
     for label, text in sample.labelled.items():
-        lines += textwrap.wrap(text, 88, initial_indent=f"{label:<11} ", subsequent_indent=" " * 12)
+        for number, line in enumerate(text.split("\n")):
+            first = f"{'' if number else label:<11} "
+            lines += textwrap.wrap(line, 88, initial_indent=first, subsequent_indent=" " * 12)
     return "\n".join(lines) + "\n"

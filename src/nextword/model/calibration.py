@@ -13,11 +13,11 @@ import torch
 from scipy.optimize import minimize
 from torch import Tensor
 
+from nextword.corpus.text.codec import END, UNKNOWN
 from nextword.model.network import LanguageModel
 from nextword.model.predictor import Predictor
 from nextword.tokens.score import Floats
 from nextword.tokens.texts import Integers, Texts, Window
-from nextword.tokens.vocabulary import END, UNKNOWN
 
 SPREAD = torch.tensor([0.1, 0.1, 1, 1])  # how far each weight may stray on little evidence
 ROWS = 64  # targets whose logits are held at once

@@ -27,7 +27,7 @@ class Architecture:
     gate: int = 0  # the width of the projection's gated branch; a model of version 1 has none
 
     @classmethod
-    def of(cls, run: Run, words: int) -> "Architecture":
+    def of(cls, run: Run, words: int) -> Architecture:
         given = run.model_dump(include={field.name for field in fields(cls)})
         return cls(words=words, gate=GATE_WIDTH * run.embedding if run.tied else 0, **given)
 

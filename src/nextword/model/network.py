@@ -4,10 +4,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from nextword.corpus.text.codec import END
 from nextword.model.encoder import Architecture, Encoder, lookup, new_word_vectors
 from nextword.model.recurrent import State
 from nextword.tokens.texts import Batch, Integers
-from nextword.tokens.vocabulary import END
 
 
 class Gate(nn.Module):

@@ -114,15 +114,12 @@ class RecurrentStack(nn.Module):
             after = self.kernels.one_step(inputs[0], hidden, *weights)
             after = torch.stack(after) if paired else after[None]
             return after[:1], after
-        weights[1] = self.drop_weights(weights[1])
+        weights[1] = self.dropout(weights[1][None])[0]  # the state's weights are dropped too
         run = self.kernels.on_cpu if inputs.is_cpu else self.kernels.on_gpu
         # Biases, one layer, no dropout of its own, a backward pass to come?, one way, time first.
         options = True, 1, 0.0, torch.is_grad_enabled(), False, False
         outputs, *after = run(inputs, before.split(1) if paired else before, weights, *options)
         return outputs, torch.cat([part.float() for part in after])
-
-    def drop_weights(self, weights: Tensor) -> Tensor:
-        return self.dropout(weights[None])[0]
 
 
 @torch.no_grad()

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from nextword.corpus.text.codec import END
 from nextword.model.devices import rows_per_chunk
 from nextword.model.network import LanguageModel
 from nextword.tokens.texts import Integers
-from nextword.tokens.vocabulary import END
 
 ALWAYS = 50  # the commonest words are in every candidate set
 SAMPLED = 100  # roughly how many of the others are drawn

@@ -6,16 +6,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import TypeAdapter
 
 from nextword.project.errors import NextwordError, cause_of
 from nextword.project.files import digest, files_under
 
+LABEL = "config.json"
 REMAKE = "run `dvc repro` to make it again"
-
-Record = TypeVar("Record")
 
 
 def is_damage(error: Exception) -> bool:
@@ -45,15 +44,19 @@ class Format:
     name: str
     version: int
 
+    @property
+    def title(self) -> str:
+        return f"nextword {self.name}"
+
     def label(self, folder: Path, **details: object) -> None:
         """Write the label last: it holds the digest of every other file."""
         config = {
-            "format": f"nextword {self.name}",
+            "format": self.title,
             "format_version": self.version,
             **details,
             "digests": {file.name: digest(file) for file in files_under(folder)},
         }
-        (folder / "config.json").write_bytes(json.dumps(config, indent=2).encode())
+        (folder / LABEL).write_bytes(json.dumps(config, indent=2).encode())
 
     @contextmanager
     def open(self, folder: Path) -> Iterator[dict[str, Any]]:
@@ -61,8 +64,8 @@ class Format:
         if not folder.is_dir():
             raise NextwordError(f"there is no {self.name} at {folder}: it should be a folder")
         with reading(folder, f"is not a whole nextword {self.name}", f"copy it again, or {REMAKE}"):
-            config = json.loads((folder / "config.json").read_bytes())
-            if not isinstance(config, dict) or config.get("format") != f"nextword {self.name}":
+            config = json.loads((folder / LABEL).read_bytes())
+            if not isinstance(config, dict) or config.get("format") != self.title:
                 raise ValueError("its config.json describes something else")
             if config["format_version"] > self.version:
                 version = config["format_version"]
@@ -73,7 +76,7 @@ class Format:
             yield config
 
 
-def read_record(path: Path, kind: type[Record]) -> Record:
+def read_record[Record](path: Path, kind: type[Record]) -> Record:
     """A JSON file that a stage wrote."""
     with reading(path):
         return TypeAdapter(kind).validate_json(path.read_bytes())

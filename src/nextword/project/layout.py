@@ -35,6 +35,7 @@ class Outputs:
     metrics: Path
     samples: Path
     analysis: Path
+    mixture: Path
 
 
 def outputs_of(name: str) -> Outputs:
@@ -45,6 +46,7 @@ def outputs_of(name: str) -> Outputs:
         metrics=METRICS / f"{name}.json",
         samples=Path("data/samples", name),
         analysis=Path("data/analysis", f"{name}.json"),
+        mixture=Path("data/mixtures", name),
     )
 
 

@@ -8,21 +8,21 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
 from itertools import islice
-from typing import TypeVar
 
 WORKERS = min(4, os.cpu_count() or 1)
 BATCHES_BEFORE_PROCESSES = 8  # a small job is done before they could start
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
-
-def map_in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def map_in_threads[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Result]:
     """For work that lets go of the interpreter, as Arrow's does."""
     return _map(futures.ThreadPoolExecutor(WORKERS), work, items)
 
 
-def map_in_processes(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def map_in_processes[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Result]:
     from multiprocessing import get_context
 
     rest = iter(items)
@@ -47,7 +47,7 @@ def _start_worker(parent: int) -> None:
     end_with(parent)
 
 
-def _map(
+def _map[Item, Result](
     pool: futures.Executor, work: Callable[[Item], Result], items: Iterable[Item]
 ) -> Iterator[Result]:
     """Unlike `pool.map`, this does not read all the items first."""

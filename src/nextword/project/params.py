@@ -2,10 +2,11 @@
 
 import codecs
 import re
+from collections.abc import Sequence
 from pathlib import PurePath
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
 from nextword.project.layout import NGRAM
 
@@ -54,6 +55,7 @@ class CorpusParams(Section):
     unit: Literal["auto", "line", "paragraph", "file"] = setting(
         "auto", "one text of a plain-text file: auto, line, paragraph or file"
     )
+    stanzas: bool = setting(False, "verse: a text is a stanza, with its line breaks")
     pattern: str | None = setting(None, "a regular expression whose (group) is the text")
     sentences: bool = setting(False, "split each text into sentences")
 
@@ -93,8 +95,8 @@ class CorpusParams(Section):
 
 
 class NormalizeParams(Section):
-    tokenizer: Literal["whitespace", "nltk", "characters"] = setting(
-        "whitespace", "whitespace, nltk, or characters for scripts without spaces"
+    tokenizer: Literal["whitespace", "nltk", "subwords", "characters"] = setting(
+        "whitespace", "whitespace, nltk, subwords or characters"
     )
     stream: bool = setting(False, "carry the model's state from one text to the next")
     strip_html: bool = setting(True, "remove known HTML tags and decode entities")
@@ -105,22 +107,25 @@ class NormalizeParams(Section):
     strip_punctuation: bool | Literal["delete"] = setting(
         True, "keep only words and numbers; `delete` also fuses them"
     )
-    collapse_spaces: bool = setting(True, "any run of white space becomes one space")
+    collapse_spaces: bool | Literal["lines"] = setting(
+        True, "a run of white space becomes one space; `lines` keeps line breaks"
+    )
     drop_empty: bool = setting(True, "drop texts with nothing left")
     # Not in params.yaml: a model is stored with it, and so keeps the rules that it learnt by.
     version: Literal[1, 2] = 2
 
-    @field_validator("strip_punctuation", mode="before")
+    @field_validator("strip_punctuation", "collapse_spaces", mode="before")
     @classmethod
-    def _switch_or_delete(cls, value: object) -> object:
-        if isinstance(value, bool) or value == "delete":
+    def _switch_or_third_way(cls, value: object, about: ValidationInfo) -> object:
+        third = "delete" if about.field_name == "strip_punctuation" else "lines"
+        if isinstance(value, bool) or value == third:
             return value
-        raise ValueError("should be true, false or delete")
+        raise ValueError(f"should be true, false or {third}")
 
 
 class VocabParams(Section):
-    max_word: int = setting(50000, "most words kept, counting 4 special tokens", ge=5)
-    min_count: int = setting(2, "rarer words become <unk>", ge=1)
+    max_word: int = setting(50000, "most words, or subwords, counting 4 special tokens", ge=5)
+    min_count: int = setting(2, "rarer words become <unk>; subwords have none", ge=1)
 
 
 class ModelParams(Section):
@@ -162,12 +167,11 @@ class Decoding(Section):
     no_repeat: int = setting(0, "never repeat a run of this many words; 0 is off", ge=0)
     allow_unknown: bool = setting(False, "let the model write <unk>")
     allow_placeholders: bool = setting(False, "let it write <email>, <url> and <number>")
+    banned: Sequence[str] = setting([], "words and phrases never to write")
 
 
 class GenerateParams(Decoding):
-    prompts: list[str] = setting(
-        ["the united states", "we must", "i recommend that"], "openings to continue"
-    )
+    prompts: list[str] | Auto = setting("auto", "openings to continue; auto takes the corpus's")
     samples: int = setting(2, "sampled continuations of each, beside the greedy one", ge=0, le=1000)
 
 

@@ -18,10 +18,14 @@ from nextword.tokens.texts import Integers
 class LanguageCharts:
     charts: Charts
     analyses: dict[str, Analysis]
+    token: str  # word, piece or character
 
     def memory(self, figure: Figure, place: int = 111) -> Figure:
-        labels = {"xlabel": "words that the model may see", "ylabel": "perplexity of a sample"}
-        axes = new_chart(figure, "What older words are worth", place, **labels)
+        labels = {
+            "xlabel": f"{self.token}s that the model may see",
+            "ylabel": "perplexity of a sample",
+        }
+        axes = new_chart(figure, f"What older {self.token}s are worth", place, **labels)
         for name, analysis in self.analyses.items():
             found = analysis.memory.perplexity
             self.charts.line(axes, name, list(found), list(found.values()), markers=True)
@@ -30,9 +34,9 @@ class LanguageCharts:
         return figure
 
     def gradient_reach(self) -> Figure:
-        labels = {"xlabel": "words back", "ylabel": "median norm", "yscale": "log"}
+        labels = {"xlabel": f"{self.token}s back", "ylabel": "median norm", "yscale": "log"}
         axes = new_chart(
-            figure := new_figure(), "The loss's gradient at earlier words", 111, **labels
+            figure := new_figure(), f"The loss's gradient at earlier {self.token}s", 111, **labels
         )
         for name, analysis in self.analyses.items():
             sizes = np.maximum(analysis.memory.gradient, 1e-30)
@@ -44,8 +48,13 @@ class LanguageCharts:
 
     def by_frequency(self, seen: Integers) -> Figure:
         """`seen` is how often each test target was in the training split; 0 leaves it out."""
-        labels = {"xlabel": "times the word was seen in training", "ylabel": "test perplexity"}
-        axes = new_chart(figure := new_figure(), "Perplexity by word frequency", 111, **labels)
+        labels = {
+            "xlabel": f"times the {self.token} was seen in training",
+            "ylabel": "test perplexity",
+        }
+        axes = new_chart(
+            figure := new_figure(), f"Perplexity by {self.token} frequency", 111, **labels
+        )
         digits = np.where(seen > 0, np.log10(np.maximum(seen, 1)).astype(int), -1)
         bands = np.unique(digits[digits >= 0])
         for result in self.charts.results.all:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nextword.analysis.findings import Analysis, Memory
-from nextword.corpus.text.tokenizers import detokenize
+from nextword.corpus.text.codec import END, UNKNOWN
 from nextword.inference.samples import Sample, read_samples
 from nextword.project.formats import read_record
 from nextword.project.layout import TOKENS, outputs_of
@@ -15,17 +15,24 @@ from nextword.reporting.sections import Sections
 from nextword.reporting.tables import Table
 from nextword.tokens.store import load_texts
 from nextword.tokens.texts import Texts
-from nextword.tokens.vocabulary import END, UNKNOWN, Vocabulary
+from nextword.tokens.vocabulary import Vocabulary
 
 SETTLED = 1.01  # older words no longer matter once perplexity is this close to the best
 FADED = 0.01  # of the gradient at the last word
 PASSAGE_TARGETS = 160
+UNITS = {
+    "piece": "Perplexity and accuracy are per word, not per piece.",
+    "character": "Perplexity and accuracy are per character, not per word.",
+}
 
 
 def language_sections(charts: Charts, evidence: Evidence, vocabulary: Vocabulary) -> Sections:
     networks = charts.results.networks
     analyses = {r.name: read_record(outputs_of(r.name).analysis, Analysis) for r in networks}
-    own, best = LanguageCharts(charts, analyses), min(networks, key=lambda r: r.valid.main)
+    own, best = (
+        LanguageCharts(charts, analyses, vocabulary.token_name),
+        min(networks, key=lambda r: r.valid.main),
+    )
     valid, test = (load_texts(TOKENS, split, vocabulary) for split in ("valid", "test"))
     counts = np.where(np.arange(len(vocabulary)) > UNKNOWN, vocabulary.counts, 0)
     # An n-gram recites what it has seen, so on such text mixing it in gains nothing real.
@@ -34,38 +41,41 @@ def language_sections(charts: Charts, evidence: Evidence, vocabulary: Vocabulary
         "analysis": analyses[best.name],
         "mixtures": mixtures,
         "quality": _quality(analyses),
-        "corpus": _corpus(vocabulary.counts.tolist(), valid, test),
+        "corpus": _corpus(vocabulary, valid, test),
         "samples": _samples({name: read_samples(outputs_of(name).samples) for name in analyses}),
-        "memories": [f"{name} {_remembers(each.memory)}" for name, each in analyses.items()],
+        "memories": [
+            f"{name} {_remembers(each.memory, vocabulary.token_name)}"
+            for name, each in analyses.items()
+        ],
         "by_frequency": own.by_frequency(counts[test.ids[1:]]),
         "memory": own.memory(new_figure()),
         "gradient_reach": own.gradient_reach(),
         "best": best.name,
         "passage": _passage(valid, best, vocabulary),
-        "space": detokenize(["", ""], vocabulary.rules),
+        "space": " " * (vocabulary.token_name != "character"),
     }
-    return Sections("language.html", values, mixtures, own.memory)
+    per = [] if vocabulary.token_name == "word" else [UNITS[vocabulary.token_name]]
+    return Sections("language.html", values, mixtures, own.memory, per)
 
 
-def _remembers(memory: Memory) -> str:
+def _remembers(memory: Memory, token: str) -> str:
+    def tokens(count: int) -> str:
+        return f"{count} {token}{'s' * (count != 1)}"
+
     best, reach = min(memory.perplexity.values()), max(memory.perplexity)
     used = min(words for words, found in memory.perplexity.items() if found <= SETTLED * best)
     if reach == 1:
         return "could not be measured: the texts are too short."
     if used < reach:
-        use = f"comes within 1% of its best with the last {_words(used)}"
+        use = f"comes within 1% of its best with the last {tokens(used)}"
     else:
-        use = f"does best with the last {_words(reach)}, the most that was measured"
+        use = f"does best with the last {tokens(reach)}, the most that was measured"
     faded = (
         back for back, size in enumerate(memory.gradient, 1) if size < FADED * memory.gradient[0]
     )
     if (back := next(faded, None)) is None:
-        return f"{use}; its gradient stays above 1% of the last word's throughout."
-    return f"{use}; its gradient is under 1% of the last word's {_words(back)} back."
-
-
-def _words(count: int) -> str:
-    return f"{count} word{'s' * (count != 1)}"
+        return f"{use}; its gradient stays above 1% of the last {token}'s throughout."
+    return f"{use}; its gradient is under 1% of the last {token}'s {tokens(back)} back."
 
 
 def _mixtures(networks: list[NetworkResult], analyses: dict[str, Analysis]) -> Table:
@@ -103,8 +113,8 @@ def _share(value: float | None) -> str:
     return "–" if value is None else f"{value:.1%}"
 
 
-def _corpus(counts: list[int], valid: Texts, test: Texts) -> Table:
-    """`counts` is how often each id is a training target."""
+def _corpus(vocabulary: Vocabulary, valid: Texts, test: Texts) -> Table:
+    counts, tokens = vocabulary.counts.tolist(), f"{vocabulary.token_name}s".capitalize()
     splits = {"train": (sum(counts), counts[END], counts[UNKNOWN])}
     for name, texts in {"valid": valid, "test": test}.items():
         splits[name] = texts.size, len(texts.bounds) - 1, int((texts.ids == UNKNOWN).sum())
@@ -112,8 +122,8 @@ def _corpus(counts: list[int], valid: Texts, test: Texts) -> Table:
         {
             "Split": name,
             "Texts": f"{ends:,}",
-            "Words": f"{targets - ends:,}",
-            "Words a text": f"{targets / ends - 1:.1f}",
+            tokens: f"{targets - ends:,}",
+            f"{tokens} a text": f"{targets / ends - 1:.1f}",
             "Unknown": f"{unknown / max(1, targets - ends):.2%}",
         }
         for name, (targets, ends, unknown) in splits.items()
@@ -136,8 +146,10 @@ def _passage(
 ) -> list[dict[str, object]]:
     """From the start of the text in the middle of the split, which is seldom a title."""
     first = int(texts.bounds[(len(texts.bounds) - 1) // 2])
-    losses = result.valid.losses[first : first + PASSAGE_TARGETS].tolist()
+    part = Texts(texts.ids[first : first + PASSAGE_TARGETS + 1], texts.stream)
+    starts = vocabulary.first_tokens(part)
+    losses = np.add.reduceat(result.valid.losses[first : first + part.size], starts).tolist()
     return [
-        {"word": vocabulary.words[id], "surprisal": loss, "ends": id == END}
-        for loss, id in zip(losses, texts.ids[first + 1 :], strict=False)
+        {"word": "".join(vocabulary.units(ids.tolist())), "surprisal": loss, "ends": ids[-1] == END}
+        for loss, ids in zip(losses, np.split(part.ids[1:], starts[1:]), strict=True)
     ]

@@ -2,8 +2,6 @@
 
 import re
 
-from nextword.reporting.tables import Table
-
 # Whatever Markdown or HTML could take for markup, a link or the edge of a cell.
 MARKUP = re.compile(
     r"[\\`*\[\]<>&|~#!$@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.", re.IGNORECASE
@@ -14,7 +12,7 @@ def literal(text: str) -> str:
     return MARKUP.sub(lambda match: "\\" + match[0], " ".join(text.split()))
 
 
-def markdown_table(rows: Table) -> str:
+def markdown_table(rows: list[dict[str, str]]) -> str:
     cells = [list(map(literal, row)) for row in (rows[0], *(row.values() for row in rows))]
     widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * (w - 1) + (":" if n else "-") for n, w in enumerate(widths)])

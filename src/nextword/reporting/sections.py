@@ -14,3 +14,4 @@ class Sections:
     values: dict[str, object] = field(default_factory=dict)  # for the template
     table: Table = field(default_factory=list)  # for git too, so it must quote no text
     explanation: Callable[[Figure, int], object] | None = None  # draws half of the overview
+    findings: list[str] = field(default_factory=list)  # for git too

@@ -19,6 +19,9 @@ TASKS = ("score", "predict", "generate")
 OPTIONS = {
     "task": "score",
     "words": False,
+    "by_spaces": False,
+    "end": True,
+    "fast": False,
     "carry": False,
     "cache": False,
     "top": 10,
@@ -30,7 +33,7 @@ MOST_WORDS = 1_000_000  # that one request may ask to have written or predicted
 
 
 class Served:
-    def __init__(self, model: "nextword.Model") -> None:
+    def __init__(self, model: nextword.Model) -> None:
         self.model = model
 
     def predict(self, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
@@ -51,14 +54,20 @@ class Served:
     def _answer(self, texts: list[Any], options: dict[str, Any]) -> list[dict[str, Any]]:
         if options["task"] not in TASKS:
             raise NextwordError(f"task is {options['task']!r:.60}, but should be one of {TASKS}")
+        options["banned"] = list(options["banned"])  # MLflow gives an array
         cache = Cache() if options["cache"] else None
         if options["task"] == "score":
-            found = self.model.score_all(texts, options["carry"], cache)
+            found = self.model.score_all(
+                texts, options["carry"], cache, options["end"], options["fast"]
+            )
+            if options["by_spaces"]:
+                return [scored.by_spaces().record(words=True) for scored in found]
             return [scored.record(options["words"]) for scored in found]
         if options["task"] == "predict":
             _check_size(len(texts) * options["top"])
             each = (
-                self.model.predict(t, options["top"], options["complete"], cache) for t in texts
+                self.model.predict(t, options["top"], options["complete"], cache, options["banned"])
+                for t in texts
             )
             return [{"next_words": list(map(asdict, predictions))} for predictions in each]
         decoding = Decoding(**{name: options[name] for name in Decoding.model_fields})

@@ -5,7 +5,7 @@ from itertools import combinations
 from statistics import mean, stdev
 
 from nextword.corpus.normalized import Account
-from nextword.corpus.text.tokenizers import detokenize, tokenize
+from nextword.corpus.text.tokenizers import detokenize
 from nextword.evaluation.bootstrap import Bootstrap
 from nextword.evaluation.held_out import Evaluation
 from nextword.project.params import Entry, Run
@@ -21,7 +21,7 @@ def comparison(results: Results, evidence: Evidence) -> Table:
     splits = {"Valid": evidence.valid.whole, "Test": evidence.test.whole}
     return [
         {
-            **_with_intervals(result.name, splits),
+            **with_intervals(result.name, splits),
             **{
                 m.title.capitalize(): f"{m.of(result.test.sums):{m.style}}"
                 for m in result.test.metrics[1:]
@@ -55,7 +55,7 @@ def unseen(evidence: Evidence) -> Table:
     valid, test = evidence.valid.unseen, evidence.test.unseen
     if evidence.objection or not (evidence.unseen_only and valid and test):
         return []
-    return [_with_intervals(n, {"Unseen valid": valid, "Unseen test": test}) for n in test.observed]
+    return [with_intervals(n, {"Unseen valid": valid, "Unseen test": test}) for n in test.observed]
 
 
 def pairs(evidence: Evidence) -> Table:
@@ -92,8 +92,16 @@ def seeds(networks: list[NetworkResult]) -> Table:
 
 def examples(account: Account, vocabulary: Vocabulary) -> Table:
     def as_seen(text: str) -> str:
-        ids = vocabulary.encode(tokenize(text.removesuffix(" …"), vocabulary.rules))
-        return detokenize(vocabulary.decode(ids), vocabulary.rules) + " …" * text.endswith(" …")
+        ids = vocabulary.encode(vocabulary.tokenize(text.removesuffix(" …")))
+        tokens = vocabulary.decode(ids)
+        if vocabulary.subwords:  # a dot shows where a word is cut
+            tokens = [each if each.startswith((" ", "<")) else f"·{each}" for each in tokens]
+        seen = (
+            " ".join(tokens)
+            if vocabulary.token_name == "word"
+            else detokenize(tokens, vocabulary.rules)
+        )
+        return seen + " …" * text.endswith(" …")
 
     return [
         {
@@ -105,7 +113,7 @@ def examples(account: Account, vocabulary: Vocabulary) -> Table:
     ]
 
 
-def _with_intervals(name: str, splits: dict[str, Bootstrap]) -> dict[str, str]:
+def with_intervals(name: str, splits: dict[str, Bootstrap]) -> dict[str, str]:
     row = {"Model": name}
     for title, split in splits.items():
         found, style = split.interval(name), split.metric.style

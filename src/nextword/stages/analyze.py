@@ -4,10 +4,12 @@ from nextword.analysis.findings import Analysis
 from nextword.analysis.memory import measure_memory
 from nextword.analysis.mixture import HeldOut, fit_mixture
 from nextword.analysis.quality import measure_quality
-from nextword.inference.api import load
+from nextword.inference.loading import save_mixture
 from nextword.model.devices import device_after_training
+from nextword.model.folder import load_model
+from nextword.model.predictor import Predictor
 from nextword.project.files import write_json
-from nextword.project.layout import TOKENS, outputs_of
+from nextword.project.layout import NGRAM, TOKENS, outputs_of
 from nextword.project.params import Params
 from nextword.tokens.store import load_store
 
@@ -16,8 +18,10 @@ def main(params: Params, name: str) -> None:
     outputs, store, wanted = outputs_of(name), load_store(TOKENS), params.analysis
     if params.task != "language":  # these are questions about a language model
         write_json(outputs.analysis, {})
+        outputs.mixture.mkdir(parents=True, exist_ok=True)
         return
-    predictor = load(outputs.model, device_after_training(params.entry(name).device)).predictor
+    device = device_after_training(params.entry(name).device)
+    predictor = Predictor(load_model(outputs.model).network.to(device))
     valid, test = (HeldOut.read(name, split, store.vocabulary) for split in ("valid", "test"))
     mixture = fit_mixture(predictor, valid, test, wanted.cache_words)  # first: it needs most memory
     quality, real_text = measure_quality(predictor, store, wanted.continuations, params.seed)
@@ -27,5 +31,7 @@ def main(params: Params, name: str) -> None:
         quality=quality,
         real_text=real_text,
     )
+    ngram = outputs_of(NGRAM).model
+    save_mixture(outputs.mixture, outputs.model, ngram, mixture.ngram_weight, mixture.cache)
     write_json(outputs.analysis, analysis.model_dump())
-    print(f"{name}: wrote {outputs.analysis}")
+    print(f"{name}: wrote {outputs.analysis} and {outputs.mixture}")

@@ -14,4 +14,5 @@ def main(params: Params, name: str) -> None:
     task, outputs = task_named(params.task), outputs_of(name)
     model = load_model(outputs.model, task.name, task.network)
     model.network.to(device_after_training(params.entry(name).device))
-    print(f"{name}: {evaluate_and_save(partial(task.evaluate, model, NORMALIZED), outputs)}")
+    evaluate = partial(task.evaluate, model, NORMALIZED)
+    print(f"{name}: {evaluate_and_save(evaluate, outputs, model.vocabulary.unit)}")

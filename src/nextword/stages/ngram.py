@@ -22,6 +22,8 @@ def main(params: Params) -> None:
         tokens=baseline.tokens,
         seconds=round(monotonic() - started, 2),
     )
+    baseline.save(outputs.model)
     write_json(outputs.training, record.model_dump())
     print(f"{NGRAM}: counted {baseline.tokens:,} of {store.train.size:,} tokens")
-    print(f"{NGRAM}: {evaluate_and_save(partial(baseline.evaluate, NORMALIZED), outputs)}")
+    evaluate = partial(baseline.evaluate, NORMALIZED)
+    print(f"{NGRAM}: {evaluate_and_save(evaluate, outputs, store.vocabulary.unit)}")

@@ -37,6 +37,7 @@ def main(params: Params) -> None:
     findings = verdict.findings(results, evidence, int(vocabulary.counts.sum()))
     if not evidence.objection:
         findings.append(advice(min(results.networks, key=lambda r: evidence.order.index(r.name))))
+    findings += added.findings
     for_git = {
         "comparison": tables.comparison(results, evidence),
         "unseen": tables.unseen(evidence),

@@ -8,6 +8,8 @@ import numpy as np
 from torch import Tensor
 
 from nextword.baselines.kneser_ney import Ngram, within
+from nextword.baselines.ngram_folder import save_ngram
+from nextword.corpus.text.codec import PAD
 from nextword.evaluation.held_out import Evaluation
 from nextword.evaluation.metrics import PERPLEXITY
 from nextword.evaluation.next_words import evaluate_next_words
@@ -18,13 +20,12 @@ from nextword.model.predictor import Predictor
 from nextword.model.recurrent import State
 from nextword.model.softmax import NO_TARGET, Candidates, full_loss, sampled_loss
 from nextword.project.params import Params, Run
-from nextword.tasks.language_recipe import choose_recipe, step_tokens
+from nextword.tasks.language_recipe import base_for, choose_recipe, step_tokens
 from nextword.tasks.task import Baseline, Batches, Loss, Task
 from nextword.tokens.batching import sample_windows, shuffled_windows
 from nextword.tokens.overlap import seen_targets
 from nextword.tokens.store import Store
 from nextword.tokens.texts import Batch, Integers, Window
-from nextword.tokens.vocabulary import PAD
 
 VALIDATION_TARGETS = 20_000
 CALIBRATION_TARGETS = 6000
@@ -80,15 +81,19 @@ def initialize(network: LanguageModel, store: Store) -> None:
 
 def batches(store: Store, run: Run) -> Batches:
     size = step_tokens(run.batch_tokens, run.seq_len, store.train.size)
-    return Batches(
-        store.train.size, size, partial(shuffled_windows, store.train, size, run.seq_len)
-    )
+    epoch = partial(shuffled_windows, store.train, size, run.seq_len)
+    return Batches(store.train.size, size, epoch, store.vocabulary.pieces_a_word)
 
 
 def validate(network: LanguageModel, store: Store, rank: int, processes: int) -> dict[str, float]:
     windows = sample_windows(store.valid, VALIDATION_TARGETS, batch_tokens=2048, seq_len=64)
-    found = Predictor(network).score(store.valid, (each.share(rank, processes) for each in windows))
-    return {"loss": found.loss, "targets": len(found.losses)}
+    shares = [each.share(rank, processes) for each in windows]
+    ids, places = (
+        store.valid.ids,
+        np.concatenate([store.valid.read(each).places for each in shares]),
+    )
+    words = store.vocabulary.begin_units(ids[places], ids[places + 1]).sum()
+    return {"loss": Predictor(network).score(store.valid, shares).loss, "targets": float(words)}
 
 
 def finish(network: LanguageModel, store: Store) -> None:
@@ -105,15 +110,15 @@ def evaluate(model: TrainedModel, normalized: Path, split: str) -> Evaluation:
 def baseline(store: Store, params: Params) -> Baseline:
     counted = within(store.train, params.ngram.max_tokens)
     ngram = Ngram.fit(counted, len(store.vocabulary), params.ngram.order)
-    seen = partial(seen_targets, store.train, rules=store.vocabulary.rules)
+    seen = partial(seen_targets, store.train, tokens_a_word=store.vocabulary.tokens_a_word)
     measure = partial(evaluate_next_words, ngram.score, store.vocabulary, seen=seen)
-    return Baseline(ngram.size, counted.size, measure)
+    return Baseline(ngram.size, counted.size, measure, partial(save_ngram, ngram, store.vocabulary))
 
 
 LANGUAGE = Task(
     name="language",
     metric=PERPLEXITY,
-    settle=lambda entry, store: choose_recipe(entry, store.train.size),
+    settle=lambda entry, store: choose_recipe(entry, store.train.size, base_for(store.vocabulary)),
     network=LanguageModel,
     initialize=initialize,
     batches=batches,

@@ -3,17 +3,42 @@
 It never asks about the machine or the clock, so a run repeats. docs/auto.md states the rule.
 """
 
+from dataclasses import dataclass
 from math import log2
 
 from nextword.project.params import Entry, Run
+from nextword.tokens.vocabulary import CHARACTERS_A_WORD, Vocabulary
 
 BASE_READ = 2_000_000  # tokens that a run of effort 1 reads, unless one epoch is more
 MOST_EPOCHS = 16  # at effort 1: a tiny corpus has no more to give
 MIN_EPOCH_STEPS = 100  # a small corpus gets small batches, or it would get too few updates
 RATES = {"rnn": 0.004, "gru": 0.007, "lstm": 0.008}  # at 128 units
+LARGEST_ALPHABET = 1000  # Chinese has more characters, and they behave as words do
 
 
-def choose_recipe(entry: Entry, tokens: int) -> Run:
+@dataclass(frozen=True)
+class Base:
+    """The choices for a small corpus, at effort 1."""
+
+    embedding: int
+    units: int
+    seq_len: int
+    batch_tokens: int
+    tokens: int  # in the largest corpus that is still small
+    safe_epochs: int  # those that need no dropout
+
+
+WORDS = Base(112, 128, 24, 1024, BASE_READ, safe_epochs=1)
+# A letter needs only a short vector, but the state has to hold the word that it is spelling.
+LETTERS = Base(32, 256, 48, 512, CHARACTERS_A_WORD * BASE_READ, safe_epochs=4)
+
+
+def base_for(vocabulary: Vocabulary) -> Base:
+    spells = vocabulary.rules.tokenizer == "characters" and len(vocabulary) <= LARGEST_ALPHABET
+    return LETTERS if spells else WORDS
+
+
+def choose_recipe(entry: Entry, tokens: int, base: Base = WORDS) -> Run:
     """Each choice follows from those above it, be they the rule's or the user's."""
     values = entry.model_dump()
 
@@ -24,21 +49,22 @@ def choose_recipe(entry: Entry, tokens: int) -> Run:
 
     # Time goes as the tokens read times the square of the width, which makes it go as the effort.
     stretch = entry.effort**0.5
-    scale = max(1, tokens / BASE_READ) ** (1 / 3) * stretch**0.5
+    scale = max(1, tokens / base.tokens) ** (1 / 3) * stretch**0.5
     usual_epochs = _whole(min(max(1, BASE_READ / tokens), MOST_EPOCHS) * stretch)
     epochs = settle("epochs", usual_epochs)
     if entry.max_minutes or entry.patience:  # then a high `epochs` is only a limit
         epochs = min(epochs, usual_epochs * (1 if entry.max_minutes else 4))
-    settle("embedding", _multiple(112 * scale, 16))
-    units = settle("units", _multiple(128 * scale, 16))
-    seq_len = int(settle("seq_len", min(64, _multiple(24 * scale ** (1 / 3), 8))))
-    batch = min(max(1024, _multiple(tokens**0.5 * epochs**0.25, 512)), 8192)
+    settle("embedding", _multiple(base.embedding * scale, 16))
+    units = settle("units", _multiple(base.units * scale, 16))
+    seq_len = int(settle("seq_len", min(64, _multiple(base.seq_len * scale ** (1 / 3), 8))))
+    growth = min(max(1, _multiple(tokens**0.5 * epochs**0.25, 512) / 1024), 8)
+    batch = int(base.batch_tokens * growth)
     settle("batch_tokens", step_tokens(batch, seq_len, tokens))
     settle("learning_rate", RATES[entry.cell] * min(1, 128 / units) ** 0.5)
 
     # Overfitting comes with each doubling of the epochs, and sooner on a small corpus.
     repeats, smallness = log2(max(1, epochs)), (1_000_000 / tokens) ** 0.15
-    settle("dropout", min(0.5, 0.06 * repeats * smallness))
+    settle("dropout", min(0.5, 0.06 * max(0, repeats - log2(base.safe_epochs)) * smallness))
     settle("weight_decay", min(0.5, (0.04 + 0.06 * repeats) * smallness))
     return Run(**values)
 

@@ -48,6 +48,7 @@ class Batches:
     epoch_targets: int
     step_targets: int  # of a full step
     shuffled: Callable[[np.random.Generator], Iterator[Examples]]  # one epoch
+    targets_a_unit: float = 1  # pieces a word, where the metric is for each word
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class Baseline:
     evaluate: Callable[
         [Path, str], Evaluation
     ]  # its sums also count the targets `seen` in training
+    save: Callable[[Path], None]
 
 
 @dataclass(frozen=True)

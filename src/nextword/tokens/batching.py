@@ -25,13 +25,13 @@ def shuffled_windows(
             yield from cut(groups[index], seq_len)
 
 
-def exact_windows(texts: Texts, batch_tokens: int = 4096, seq_len: int = 64) -> Iterator[Window]:
+def exact_windows(texts: Texts, batch_tokens: int = 4096, seq_len: int = 8) -> Iterator[Window]:
     """Windows that give every target its whole context: a stream is read as one row."""
     if texts.stream:
         yield from cut(lanes(texts, 1), batch_tokens)
         return
     for group in by_length(texts, np.arange(len(texts.bounds) - 1), batch_tokens, seq_len):
-        yield from cut(group, seq_len)
+        yield from _narrowing(group, batch_tokens, seq_len)
 
 
 def sample_windows(texts: Texts, targets: int, batch_tokens: int, seq_len: int) -> Iterator[Window]:
@@ -70,6 +70,22 @@ def cut(whole: Window, seq_len: int) -> Iterator[Window]:
     for offset in range(0, longest, width):
         lengths = np.clip(whole.lengths - offset, 0, width)
         yield Window(whole.starts + offset, lengths, fresh=offset == 0)
+
+
+def _narrowing(whole: Window, batch_tokens: int, seq_len: int) -> Iterator[Window]:
+    """Rows, longest first, are dropped as they end, and those left take longer strides.
+
+    The sizes are round ones, as oneDNN compiles and keeps code for each shape that it meets.
+    """
+    offset = 0
+    while going := int((whole.lengths > offset).sum()):
+        step = 1 << max(0, going.bit_length() - 3)
+        rows = ceil(going / step) * step
+        room = min(batch_tokens // rows, int(whole.lengths[going // 2]) - offset)
+        steps = max(seq_len, 1 << max(0, room.bit_length() - 1))
+        lengths = np.clip(whole.lengths[:rows] - offset, 0, steps)
+        yield Window(whole.starts[:rows] + offset, lengths, fresh=offset == 0)
+        offset += steps
 
 
 def _width(length: int, seq_len: int) -> int:

@@ -5,10 +5,11 @@ from itertools import chain, compress
 
 import numpy as np
 
+from nextword.corpus.text.codec import UNKNOWN
 from nextword.corpus.text.rules import UNKNOWN_WORD
 from nextword.tokens.score import Floats
 from nextword.tokens.texts import Texts
-from nextword.tokens.vocabulary import UNKNOWN, Vocabulary
+from nextword.tokens.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)

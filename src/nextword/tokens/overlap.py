@@ -5,29 +5,27 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from nextword.project.params import NormalizeParams
+from nextword.corpus.text.codec import END, UNKNOWN
 from nextword.tokens.score import Flags
-from nextword.tokens.texts import Integers, Texts
-from nextword.tokens.vocabulary import END, UNKNOWN
+from nextword.tokens.texts import ODD_NUMBER, Integers, Texts
 
 PASSAGE_WORDS = 10  # a shorter run recurs by chance, as a turn of phrase
 PIECE_WORDS = 7
 NEAR_COPY = 0.75
-CHARACTERS_A_WORD = 5
 BLOCK = 1 << 18
-BASE = 0x9E3779B97F4A7C15  # odd, so that it has an inverse modulo 2**64
 
 Hashes = NDArray[np.uint64]
 
 
-def seen_targets(train: Texts, held_out: Texts, rules: NormalizeParams) -> Flags:
+def seen_targets(train: Texts, held_out: Texts, tokens_a_word: float) -> Flags:
     """For each target, whether `train` has a passage round it, or all or most of its text."""
-    scale = CHARACTERS_A_WORD if rules.tokenizer == "characters" else 1
-    seen = _covered(train, held_out, PASSAGE_WORDS * scale)
+    passage = round(PASSAGE_WORDS * tokens_a_word)
+    seen = _covered(train, held_out, passage)
     # A near copy of a short text has no room for a whole passage, but is made of shorter ones.
-    pieces, lengths = _covered(train, held_out, PIECE_WORDS * scale), np.diff(held_out.bounds)
+    pieces = _covered(train, held_out, round(PIECE_WORDS * tokens_a_word))
+    lengths = np.diff(held_out.bounds)
     shares = np.add.reduceat(pieces, held_out.bounds[:-1], dtype=np.int64) / lengths
-    near_copies = (lengths <= 2 * PASSAGE_WORDS * scale) & (shares >= NEAR_COPY)
+    near_copies = (lengths <= 2 * passage) & (shares >= NEAR_COPY)
     return seen | np.repeat(near_copies, lengths)
 
 
@@ -54,7 +52,9 @@ def find_passages(train: Texts, texts: Texts, length: int) -> tuple[Integers, In
 def _passages(ids: Integers, length: int) -> Iterator[tuple[Integers, Integers, Hashes]]:
     """Every run of `length` tokens within a text, and every shorter text, with its end tokens."""
     size = min(len(ids), BLOCK + length)
-    powers, inverses = (np.full(size, b, np.uint64).cumprod() for b in (BASE, pow(BASE, -1, 2**64)))
+    powers, inverses = (
+        np.full(size, b, np.uint64).cumprod() for b in (ODD_NUMBER, pow(ODD_NUMBER, -1, 2**64))
+    )
     for first in range(1, len(ids), BLOCK):
         offset = max(0, first - length)
         block = ids[offset : first + BLOCK]
@@ -67,7 +67,7 @@ def _passages(ids: Integers, length: int) -> Iterator[tuple[Integers, Integers, 
         # A polynomial hash: the difference of two running sums, shifted back to the run's start.
         sums = np.zeros(len(block) + 1, np.uint64)
         np.cumsum(block.astype(np.uint64) * powers[: len(block)], out=sums[1:])
-        hashes = (sums[stops] - sums[starts]) * inverses[starts] * np.uint64(BASE)
+        hashes = (sums[stops] - sums[starts]) * inverses[starts] * np.uint64(ODD_NUMBER)
         yield offset + starts.astype(np.int64), offset + stops.astype(np.int64), hashes
 
 

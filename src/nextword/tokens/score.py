@@ -13,7 +13,7 @@ Flags = NDArray[np.bool_]
 @dataclass(frozen=True)
 class Score:
     losses: Floats  # each target's negative log-probability in nats, in the order of the text
-    correct: Flags  # whether each was likelier than any other word, and not <unk>
+    correct: Flags | None  # whether each was likelier than any other word, and not <unk>
 
     @property
     def loss(self) -> float:

@@ -15,7 +15,7 @@ class Spelling:
     counts: NDArray[np.int64]  # (previous byte, next byte)
 
     @classmethod
-    def fit(cls, distinct_words: Iterable[str]) -> "Spelling":
+    def fit(cls, distinct_words: Iterable[str]) -> Spelling:
         """Each word counts once, since unknown words look like rare words, not common ones."""
         counts = np.bincount(_bigrams(distinct_words), minlength=256 * 256)
         return cls(counts.reshape(256, 256))
@@ -23,7 +23,8 @@ class Spelling:
     def costs(self, words: list[str]) -> NDArray[np.float64]:
         """The negative log-probability, in nats, of spelling each word and ending it."""
         bigrams = _bigrams(words)
-        return np.add.reduceat(self._costs[bigrams], np.flatnonzero(bigrams >> 8 == BOUNDARY[0]))
+        firsts = np.flatnonzero(bigrams >> 8 == BOUNDARY[0])
+        return np.asarray(np.add.reduceat(self._costs[bigrams], firsts))
 
     @cached_property
     def _costs(self) -> NDArray[np.float64]:

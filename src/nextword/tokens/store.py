@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,21 +13,18 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from nextword.corpus.normalized import SPLITS, count_texts, read_rules, read_split
+from nextword.corpus.text.codec import END, SPECIAL_TOKENS, UNKNOWN
 from nextword.corpus.text.rules import UNKNOWN_WORD
+from nextword.corpus.text.subwords import Subwords
 from nextword.corpus.text.tokenizers import tokenize
 from nextword.project.errors import NextwordError
 from nextword.project.files import atomic, digest
-from nextword.project.formats import Format
+from nextword.project.formats import LABEL, Format
 from nextword.project.parallel import map_in_threads
 from nextword.project.params import NormalizeParams, VocabParams
+from nextword.tokens.fit_subwords import fit_subwords
 from nextword.tokens.texts import Texts
-from nextword.tokens.vocabulary import (
-    END,
-    SPECIAL_TOKENS,
-    UNKNOWN,
-    Vocabulary,
-    cure_for_unknown_words,
-)
+from nextword.tokens.vocabulary import Vocabulary, cure_for_unknown_words
 
 STORE = Format("token store", version=2)
 SCHEMA = pa.schema({"ids": pa.list_(pa.int32())})
@@ -44,9 +42,13 @@ class Store:
 def build_store(normalized: Path, folder: Path, limits: VocabParams) -> str:
     """Write the vocabulary and the ids of every split, and describe the vocabulary in a line."""
     rules = read_rules(normalized)
-    counts = _count_words(read_split(normalized, "train"), rules)
+    subwords = None
+    if rules.tokenizer == "subwords":
+        subwords = fit_subwords(normalized, rules, limits.max_word)
+    split_words = partial(_split_words, rules=rules, subwords=subwords)
+    counts = _count_words(read_split(normalized, "train"), split_words)
     texts = count_texts(normalized, "train")
-    vocabulary = Vocabulary.choose(counts, texts, limits, rules)
+    vocabulary = Vocabulary.choose(counts, texts, limits, rules, subwords)
     if len(vocabulary) == len(SPECIAL_TOKENS):
         raise NextwordError(
             f"no word occurs {limits.min_count} times in the training split: "
@@ -69,16 +71,19 @@ def build_store(normalized: Path, folder: Path, limits: VocabParams) -> str:
 
 def training_data_hash(folder: Path) -> str:
     """Of all that training reads, so that a new test split is no reason to train again."""
-    digests = json.loads((folder / "config.json").read_bytes())["digests"]
+    digests = json.loads((folder / LABEL).read_bytes())["digests"]
     return digest(*(value for name, value in digests.items() if name != "test.parquet"))
 
 
-def _split_words(texts: pa.StringArray, rules: NormalizeParams) -> pa.ListArray:
+def _split_words(
+    texts: pa.StringArray, rules: NormalizeParams, subwords: Subwords | None
+) -> pa.ListArray:
     """`tokenize` for many texts."""
-    if rules.tokenizer == "whitespace" and rules.collapse_spaces and rules.drop_empty:
+    if rules.tokenizer == "whitespace" and rules.collapse_spaces is True and rules.drop_empty:
         # Single spaces and no empty text: Arrow gives the same answer, much sooner.
         return pc.split_pattern(texts, " ")
-    return pa.array([tokenize(text, rules) for text in texts.to_pylist()], pa.list_(pa.string()))
+    tokens = [tokenize(text, rules, subwords) for text in texts.to_pylist()]
+    return pa.array(tokens, pa.list_(pa.string()))
 
 
 def _encoder(vocabulary: Vocabulary) -> Callable[[pa.StringArray], pa.ListArray]:
@@ -87,7 +92,7 @@ def _encoder(vocabulary: Vocabulary) -> Callable[[pa.StringArray], pa.ListArray]
     ids = np.array(vocabulary.encode([*vocabulary.ids, UNKNOWN_WORD]), np.int32)
 
     def encode(batch: pa.StringArray) -> pa.ListArray:
-        words = _split_words(batch, vocabulary.rules)
+        words = _split_words(batch, vocabulary.rules, vocabulary.subwords)
         places = pc.index_in(words.flatten(), known).fill_null(len(known)).to_numpy()
         texts = Texts.of(ids[places], np.diff(words.offsets.to_numpy()), stream=False)
         return pa.ListArray.from_arrays(texts.bounds, texts.ids[1:])
@@ -116,9 +121,11 @@ def load_texts(folder: Path, split: str, vocabulary: Vocabulary) -> Texts:
     return Texts(ids, vocabulary.rules.stream)
 
 
-def _count_words(batches: Iterator[pa.StringArray], rules: NormalizeParams) -> Counter[str]:
+def _count_words(
+    batches: Iterator[pa.StringArray], split_words: Callable[[pa.StringArray], pa.ListArray]
+) -> Counter[str]:
     def count(batch: pa.StringArray) -> pa.Table:
-        return pa.Table.from_struct_array(pc.value_counts(_split_words(batch, rules).flatten()))
+        return pa.Table.from_struct_array(pc.value_counts(split_words(batch).flatten()))
 
     def merge(tables: list[pa.Table]) -> pa.Table:
         if len(tables) == 1:
@@ -139,6 +146,11 @@ def _count_words(batches: Iterator[pa.StringArray], rules: NormalizeParams) -> C
 
 def _describe(vocabulary: Vocabulary, counts: Counter[str], limits: VocabParams) -> str:
     kept = len(vocabulary) - len(SPECIAL_TOKENS)
+    if vocabulary.subwords:
+        limit = "" if len(vocabulary) == limits.max_word else ", all that this text gives"
+        return (
+            f"chose {kept:,} subwords{limit}; a word has {vocabulary.tokens_a_word:.2f} on average"
+        )
     left_out = [
         count
         for word, count in counts.items()

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nextword.tokens.vocabulary import END, PAD, START
+from nextword.corpus.text.codec import END, PAD, START
 
 Integers = NDArray[np.integer[Any]]
+
+ODD_NUMBER = 0x9E3779B97F4A7C15  # for hashing; being odd, it has an inverse modulo 2**64
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Window:
     def size(self) -> int:
         return int(self.lengths.sum())
 
-    def share(self, rank: int, processes: int) -> "Window":
+    def share(self, rank: int, processes: int) -> Window:
         """One process's rows. With none it gets an empty row, so that it still takes the step."""
         if rank >= len(self.starts):
             return Window(np.zeros(1, np.int64), np.zeros(1, np.int64), self.fresh)
@@ -50,7 +52,7 @@ class Texts:
     stream: bool
 
     @classmethod
-    def of(cls, words: Integers, lengths: Integers, stream: bool) -> "Texts":
+    def of(cls, words: Integers, lengths: Integers, stream: bool) -> Texts:
         """From the ids of all the words, and the number of them in each text."""
         return cls(np.insert(words, np.append(0, lengths.cumsum()), END), stream)
 
@@ -71,8 +73,21 @@ class Texts:
             ]
         )
 
+    def distinct_contexts(self) -> tuple[Integers, Integers]:
+        """A target for each distinct opening of a text; and for every target, which is its own."""
+        if self.stream:
+            return np.arange(self.size), np.arange(self.size)
+        starts = np.repeat(self.bounds[:-1], np.diff(self.bounds))
+        # An opening's hash sums one for each word at its place. With 64 bits, none collide.
+        hashes = ((np.arange(self.size) - starts) << 32 | self.ids[:-1]).astype(np.uint64)
+        for _ in range(3):
+            hashes = (hashes ^ hashes >> np.uint64(31)) * np.uint64(ODD_NUMBER)
+        sums = hashes.cumsum()
+        _, firsts, same = np.unique(sums - sums[starts], return_index=True, return_inverse=True)
+        return firsts, same
+
     def read(self, window: Window) -> Batch:
-        steps = np.arange(max(1, window.lengths.max()))[:, None]
+        steps = np.arange(max(1, int(window.lengths.max())))[:, None]
         real = steps < window.lengths
         places = np.where(real, window.starts + steps, 0)
         inputs = self.ids[places].astype(np.int64)

@@ -2,10 +2,8 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -14,73 +12,83 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from nextword.corpus.normalized import read_rules, write_rules
-from nextword.corpus.text.placeholders import PLACEHOLDERS
-from nextword.corpus.text.rules import UNKNOWN_WORD, normalize
-from nextword.corpus.text.tokenizers import tokenize, tokenize_part
+from nextword.corpus.text.codec import END, SPECIAL_TOKENS, UNKNOWN, Codec
+from nextword.corpus.text.rules import UNKNOWN_WORD
+from nextword.corpus.text.subwords import Subwords
+from nextword.corpus.text.tokenizers import part_as_pieces, tokenize_part
 from nextword.project.errors import NextwordError
 from nextword.project.params import NormalizeParams, VocabParams
+from nextword.tokens.pieces import Pieces
 from nextword.tokens.spelling import Spelling
+from nextword.tokens.texts import Integers, Texts
 
-SPECIAL_TOKENS = ("<pad>", "<start>", "<end>", UNKNOWN_WORD)
-PAD, START, END, UNKNOWN = range(4)
 LONGEST_TEXT = 1_000_000  # characters in one text that a trained model is given
+SUBWORDS_FILE = "sentencepiece.model"
+CHARACTERS_A_WORD = 5
 
 
 @dataclass(frozen=True)
-class Vocabulary:
-    words: list[str]  # by id
+class Vocabulary(Codec):
     counts: NDArray[np.int64]  # how often each id is a target in the training split
-    rules: NormalizeParams
     spelling: Spelling
-
-    def __len__(self) -> int:
-        return len(self.words)
 
     @property
     def predicted_words(self) -> int:
         """All but padding and `<start>`, which are never targets."""
         return len(self) - END
 
-    @cached_property
-    def ids(self) -> dict[str, int]:
-        """Leaves out the control tokens, so that a text which says `<end>` does not end."""
-        return {word: index for index, word in enumerate(self.words) if index >= UNKNOWN}
+    @property
+    def token_name(self) -> str:
+        return {"characters": "character", "subwords": "piece"}.get(self.rules.tokenizer, "word")
 
     @property
-    def markers(self) -> tuple[str, ...]:
-        """The words that stand for others, which a model neither offers nor writes unasked."""
-        return (UNKNOWN_WORD, *(PLACEHOLDERS if self.rules.placeholders else ()))
+    def unit(self) -> str:
+        """What a perplexity is a mean over."""
+        return "word" if self.subwords else self.token_name
 
     @cached_property
-    def placeholder_ids(self) -> list[int]:
-        return [self.ids[word] for word in self.markers[1:] if word in self.ids]
+    def pieces(self) -> Pieces:
+        return Pieces.of(self.words)
 
     @property
-    def opening(self) -> int:
-        """What a model has read before a text's first word."""
-        return END if self.rules.stream else START
+    def pieces_a_word(self) -> float:
+        """In the training split; 1 without subwords."""
+        return (
+            float(self.counts.sum() / self.counts[self.pieces.starts].sum()) if self.subwords else 1
+        )
 
-    def split(self, text: str) -> list[str]:
-        """Any text's words, by the rules that the training text went through."""
-        return tokenize(normalize(check_text(text), self.rules), self.rules)
+    @property
+    def tokens_a_word(self) -> float:
+        return CHARACTERS_A_WORD if self.rules.tokenizer == "characters" else self.pieces_a_word
 
-    def split_part(self, text: str) -> list[str]:
+    def begin_units(self, before: Integers, ids: Integers) -> NDArray[np.bool_]:
+        """Whether each of `ids` is the first token of a unit, given the token before it."""
+        return self.pieces.begin_words(before, ids) if self.subwords else np.ones(len(ids), bool)
+
+    def first_tokens(self, texts: Texts) -> Integers:
+        """The targets at which a unit begins. The end of a text is one too."""
+        return np.flatnonzero(self.begin_units(texts.ids[:-1], texts.ids[1:]))
+
+    def units(self, ids: list[int]) -> list[str]:
+        """The words, or characters, that some ids spell."""
+        if not self.subwords:
+            return self.decode(ids)
+        texts = Texts(np.array([END, *ids]), stream=False)
+        return list(filter(None, self.pieces.words(texts.ids[1:], self.first_tokens(texts))))
+
+    def split_part(self, text: str, goes_on: bool = False) -> list[str]:
         """For a part of a text, such as a prompt, whose end is not the text's."""
+        if self.subwords:
+            return part_as_pieces(check_text(text), self.rules, self.subwords, goes_on)
         return tokenize_part(check_text(text), self.rules)
 
     def unknown(self, words: list[str]) -> list[str]:
         return [word for word, id in zip(words, self.encode(words), strict=True) if id == UNKNOWN]
 
-    def encode(self, words: Iterable[str]) -> list[int]:
-        return list(map(self.ids.get, words, repeat(UNKNOWN)))
-
-    def decode(self, ids: list[int]) -> list[str]:
-        return [self.words[id] for id in ids]
-
     def starting_with(self, prefix: str) -> NDArray[np.int64]:
         """The words that begin so, less markers. With no prefix, the end token is one of them."""
         if not prefix:
-            return np.delete(np.arange(len(self)), [PAD, START, UNKNOWN, *self.placeholder_ids])
+            return np.delete(np.arange(len(self)), self.never_offered)
         ids, spelled = self._alphabetical, self.words.__getitem__
         first, last = (
             bisect_left(ids, edge, key=spelled) for edge in (prefix, prefix + "\U0010ffff")
@@ -95,17 +103,26 @@ class Vocabulary:
 
     @classmethod
     def choose(
-        cls, counts: Counter[str], texts: int, limits: VocabParams, rules: NormalizeParams
-    ) -> "Vocabulary":
-        """Keep the commonest words, breaking ties by spelling."""
-        frequent = sorted(word for word, count in counts.items() if count >= limits.min_count)
+        cls,
+        counts: Counter[str],
+        texts: int,
+        limits: VocabParams,
+        rules: NormalizeParams,
+        subwords: Subwords | None = None,
+    ) -> Vocabulary:
+        """Keep the commonest words, breaking ties by spelling. Of subwords, keep all."""
+        frequent = sorted(
+            subwords.pieces
+            if subwords
+            else (word for word, count in counts.items() if count >= limits.min_count)
+        )
         frequent.sort(key=counts.__getitem__, reverse=True)
         kept = [word for word in frequent if word != UNKNOWN_WORD]
         kept = kept[: limits.max_word - len(SPECIAL_TOKENS)]
         kept_counts = [counts[word] for word in kept]
         all_counts = np.array([0, 0, texts, counts.total() - sum(kept_counts), *kept_counts])
         spelling = Spelling.fit(word for word in counts if word != UNKNOWN_WORD)
-        return cls([*SPECIAL_TOKENS, *kept], all_counts, rules, spelling)
+        return cls([*SPECIAL_TOKENS, *kept], rules, subwords, all_counts, spelling)
 
     def save(self, folder: Path) -> None:
         words = pa.table({"word": self.words, "count": self.counts})
@@ -113,15 +130,20 @@ class Vocabulary:
         pq.write_table(words, folder / "vocab.parquet")
         pq.write_table(spelling, folder / "spelling.parquet")
         write_rules(folder, self.rules)
+        if self.subwords:
+            (folder / SUBWORDS_FILE).write_bytes(self.subwords.model)
 
     @classmethod
-    def load(cls, folder: Path) -> "Vocabulary":
+    def load(cls, folder: Path) -> Vocabulary:
         words, spelling = (
             pq.ParquetFile(folder / name).read().to_pydict()
             for name in ("vocab.parquet", "spelling.parquet")
         )
         bigrams = np.array(spelling["count"]).reshape(256, 256)
-        return cls(words["word"], np.array(words["count"]), read_rules(folder), Spelling(bigrams))
+        rules, subwords = read_rules(folder), None
+        if rules.tokenizer == "subwords":
+            subwords = Subwords((folder / SUBWORDS_FILE).read_bytes(), rules.placeholders)
+        return cls(words["word"], rules, subwords, np.array(words["count"]), Spelling(bigrams))
 
 
 def cure_for_unknown_words(rules: NormalizeParams) -> str:
@@ -129,7 +151,7 @@ def cure_for_unknown_words(rules: NormalizeParams) -> str:
         return "add text, or loosen the limits under vocab"
     return (
         "for names, codes and other words that seldom recur, set normalize.tokenizer to "
-        "characters; otherwise add text, or loosen the limits under vocab"
+        "characters or subwords; otherwise add text, or loosen the limits under vocab"
     )
 
 

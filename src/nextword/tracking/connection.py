@@ -33,7 +33,7 @@ def exclusive() -> FileLock:
     return FileLock(real_root() / STATE / "mlflow.lock")
 
 
-def connect() -> "MlflowClient":
+def connect() -> MlflowClient:
     _import_mlflow()
     path = address.sqlite_file()
     if path is None:
@@ -58,7 +58,7 @@ def _import_mlflow() -> None:
         logging.getLogger(library).setLevel(logging.CRITICAL)
 
 
-def _open() -> "MlflowClient":
+def _open() -> MlflowClient:
     from mlflow import MlflowClient
 
     client = MlflowClient(address.tracking_uri())
@@ -66,7 +66,7 @@ def _open() -> "MlflowClient":
     return client
 
 
-def _first_contact() -> "MlflowClient":
+def _first_contact() -> MlflowClient:
     """A server must answer in time, whatever protocol it speaks. After that it may be slow."""
     answer: Future[MlflowClient] = Future()
 

@@ -55,7 +55,7 @@ class Experiment:
 
         return {run.info.run_id for run in self._search("", ViewType.DELETED_ONLY)}
 
-    def _search(self, condition: str, view: int) -> "list[Run]":
+    def _search(self, condition: str, view: int) -> list[Run]:
         page = self.client.search_runs([self.id], condition, view)
         runs = list(page)
         while page.token:
@@ -63,16 +63,16 @@ class Experiment:
             runs += page
         return runs
 
-    def find(self, tag: str, value: str) -> "list[Run]":
+    def find(self, tag: str, value: str) -> list[Run]:
         from mlflow.entities import ViewType
 
         return self._search(f"tags.`{tag}` = '{value}'", ViewType.ACTIVE_ONLY)
 
-    def live_runs(self, name: str, key: str) -> "list[Run]":
+    def live_runs(self, name: str, key: str) -> list[Run]:
         """Those that no finished model has taken over."""
         return [run for run in self.find(LIVE, f"{name} {key}") if FINGERPRINT not in run.data.tags]
 
-    def create_run(self, name: str, started: float, tags: dict[str, str]) -> "Run":
+    def create_run(self, name: str, started: float, tags: dict[str, str]) -> Run:
         dvc_experiment = os.environ.get("DVC_EXP_NAME", "")
         tags = tags | {
             "mlflow.user": _user(),
@@ -84,12 +84,12 @@ class Experiment:
         run_name = f"{name} ({dvc_experiment})" if dvc_experiment else name
         return self.client.create_run(self.id, milliseconds(started), tags, run_name)
 
-    def end_run(self, run: "Run", status: str, seconds: float) -> None:
+    def end_run(self, run: Run, status: str, seconds: float) -> None:
         """MLflow shows the end less the start as the duration, so that is the time trained."""
         end = run.info.start_time + milliseconds(seconds)
         self.client.set_terminated(run.info.run_id, status, end)
 
-    def log_curve(self, run: "Run", curve: list[CurvePoint]) -> None:
+    def log_curve(self, run: Run, curve: list[CurvePoint]) -> None:
         from mlflow.entities import Metric
 
         # With a fixed time, MLflow ignores a point that it already has.
@@ -102,7 +102,7 @@ class Experiment:
         self.client.log_batch(run.info.run_id, metrics)
 
 
-def find_experiment(client: "MlflowClient") -> "entities.Experiment | None":
+def find_experiment(client: MlflowClient) -> entities.Experiment | None:
     from mlflow.exceptions import MlflowException
 
     if not address.experiment_id():

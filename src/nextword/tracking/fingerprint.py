@@ -14,7 +14,7 @@ DATA_HASH = "nextword.data_hash"
 Settings = dict[str, object]
 
 
-def run_of(experiment: Experiment, result: Result, settings: Settings) -> "tuple[Run, bool]":
+def run_of(experiment: Experiment, result: Result, settings: Settings) -> tuple[Run, bool]:
     """The model's run, and whether it has only now become that."""
     training = result.training
     found = experiment.find(FINGERPRINT, _fingerprint(result, settings))
@@ -47,7 +47,7 @@ def _fingerprint(result: Result, settings: Settings) -> str:
     return digest(result.name, repr(settings), result.training.data_hash, *model)
 
 
-def _same_curve(run: "Run", result: Result) -> bool:
+def _same_curve(run: Run, result: Result) -> bool:
     """The same params are not enough, as a run on a time budget never repeats."""
     latest = run.data.metrics.get("curve/train_perplexity")
     return latest in (None, *(point.train_perplexity for point in result.training.curve))

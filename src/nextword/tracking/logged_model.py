@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 NAME = "model"
 
 
-def log_model(client: "MlflowClient", run: "Run", result: NetworkResult) -> None:
+def log_model(client: MlflowClient, run: Run, result: NetworkResult) -> None:
     from mlflow.entities import LoggedModelOutput
 
     from nextword.tracking.model_package import packaged
@@ -29,11 +29,11 @@ def log_model(client: "MlflowClient", run: "Run", result: NetworkResult) -> None
         client.log_outputs(run.info.run_id, [output])
 
 
-def model_ids(run: "Run") -> list[str]:
+def model_ids(run: Run) -> list[str]:
     return [output.model_id for output in run.outputs.model_outputs] if run.outputs else []
 
 
-def _find_or_create(client: "MlflowClient", run: "Run") -> str | None:
+def _find_or_create(client: MlflowClient, run: Run) -> str | None:
     """One may be left from an upload that was cut short. A server before MLflow 3 has none."""
     from mlflow.exceptions import MlflowException
 

@@ -19,7 +19,8 @@ from nextword.project.layout import PACKAGE
 from nextword.reporting.served import OPTIONS
 
 LOADER = "nextword.reporting.served"  # part of the stored format: MLflow opens a model by it
-LIBRARIES = "numpy pandas pyarrow pydantic ruamel.yaml safetensors torch nltk".split()
+LIBRARIES = """nltk numpy pandas platformdirs pyarrow pydantic ruamel.yaml safetensors sentencepiece
+torch""".split()
 
 
 @contextmanager
@@ -60,18 +61,23 @@ def _signature() -> ModelSignature:
     def records(**fields: DataType) -> Array:
         return Array(Object([Property(name, kind) for name, kind in fields.items()]))
 
+    def option(name: str, default: Any) -> ParamSpec:
+        if isinstance(default, list):
+            return ParamSpec(name, text, default, shape=(-1,))
+        return ParamSpec(name, kinds[type(default)], default)
+
     outputs: dict[str, Any] = {
         **dict.fromkeys(("log_probability", "ranking_score", "perplexity"), real),
         **dict.fromkeys(("targets", "unknown_words"), whole),
         "text": text,
-        "words": records(word=text, surprisal=real, spelled_surprisal=real, unknown=flag),
+        "words": records(
+            word=text, surprisal=real, spelled_surprisal=real, unknown=flag, start=whole, end=whole
+        ),
         "next_words": records(word=text, probability=real, ends=flag),
         **dict.fromkeys(("continuations", "unknown_prompt_words"), Array(text)),
     }
     return ModelSignature(
         Schema([ColSpec(text, "text")]),
         Schema([ColSpec(kind, name, required=False) for name, kind in outputs.items()]),
-        ParamSchema(
-            [ParamSpec(name, kinds[type(value)], value) for name, value in OPTIONS.items()]
-        ),
+        ParamSchema(list(map(option, OPTIONS, OPTIONS.values()))),
     )

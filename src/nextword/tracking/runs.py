@@ -72,9 +72,7 @@ def _settings(result: Result, params: Params) -> Settings:
     }
 
 
-def _log_settings(
-    client: "MlflowClient", run: "Run", settings: Settings, tags: dict[str, str]
-) -> None:
+def _log_settings(client: MlflowClient, run: Run, settings: Settings, tags: dict[str, str]) -> None:
     from mlflow.entities import Param, RunTag
 
     # MLflow refuses to change a param.
@@ -82,7 +80,7 @@ def _log_settings(
     client.log_batch(run.info.run_id, params=new, tags=[RunTag(*tag) for tag in tags.items()])
 
 
-def _log_dataset(client: "MlflowClient", run: "Run", path: str, data_hash: str) -> None:
+def _log_dataset(client: MlflowClient, run: Run, path: str, data_hash: str) -> None:
     from mlflow.entities import Dataset, DatasetInput, InputTag
 
     dataset = Dataset(path, data_hash[:8], "local", json.dumps({"uri": path}))
@@ -90,7 +88,7 @@ def _log_dataset(client: "MlflowClient", run: "Run", path: str, data_hash: str) 
     client.log_inputs(run.info.run_id, [DatasetInput(dataset, [use])])
 
 
-def _log_figures(client: "MlflowClient", run: "Run", result: Result) -> None:
+def _log_figures(client: MlflowClient, run: Run, result: Result) -> None:
     from mlflow.entities import Metric
 
     training = result.training

@@ -20,7 +20,7 @@ COLUMNS = {
 VIEW = {"selectedColumns": list(COLUMNS), "columnOrder": list(COLUMNS), "columnWidths": COLUMNS}
 
 
-def comparison_page(client: "MlflowClient", experiment_id: str) -> str:
+def comparison_page(client: MlflowClient, experiment_id: str) -> str:
     """Save the view in the experiment, and give its address on the server."""
     view = json.dumps(VIEW)
     if client.get_experiment(experiment_id).tags.get(TAG) != view:

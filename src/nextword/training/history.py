@@ -19,6 +19,7 @@ class History(BaseModel):
     run: Run
     epoch_tokens: int
     uniform_loss: float  # what knowing nothing would cost
+    tokens_a_unit: float = 1  # a perplexity is for each word, though a token may be a piece
     epoch: int = 0  # those finished
     step: int = 0
     step_in_epoch: int = 0
@@ -77,7 +78,7 @@ class History(BaseModel):
 
     def end_epoch(self, valid_loss: float, cost: float) -> bool:
         """Record the epoch's validation, and say whether its cost is the lowest so far."""
-        self._check(valid_loss)
+        self._check(valid_loss / self.tokens_a_unit)
         self._add_point(self.step, self.tokens)
         self.curve[-1].valid_perplexity = math.exp(valid_loss)
         self.epoch += 1
@@ -103,7 +104,7 @@ class History(BaseModel):
         point = CurvePoint(
             step=step,
             epoch=tokens / self.epoch_tokens,
-            train_perplexity=math.exp(self.recent_loss / self.recent_tokens),
+            train_perplexity=math.exp(self.recent_loss / self.recent_tokens * self.tokens_a_unit),
             gradient_norm=self.recent_norm / max(1, self.recent_steps),
             clipped=self.recent_clipped / max(1, self.recent_steps),
         )

@@ -33,7 +33,7 @@ class Job:
     group: ProcessGroup
 
     @classmethod
-    def load(cls, params: Params, group: ProcessGroup) -> "Job":
+    def load(cls, params: Params, group: ProcessGroup) -> Job:
         task = task_named(params.task)
         return cls(params, task, load_store(TOKENS), training_data_hash(TOKENS), group)
 

@@ -39,7 +39,12 @@ def train(
     dtype = training_dtype(group.device, run.mixed_precision)
     optimizer = Optimizer(network, run, dtype)
     uniform_loss = math.log(store.vocabulary.predicted_words)
-    history = History(run=run, epoch_tokens=batches.epoch_targets, uniform_loss=uniform_loss)
+    history = History(
+        run=run,
+        epoch_tokens=batches.epoch_targets,
+        uniform_loss=uniform_loss,
+        tokens_a_unit=batches.targets_a_unit,
+    )
     monitor = Monitor(history, network, optimizer, group, display, checkpoint)
     state, history = monitor.resume(), monitor.history
     if not history.step:

@@ -23,7 +23,7 @@ class RowGradient:
     values: Tensor  # (rows, width)
 
     @classmethod
-    def take(cls, table: Tensor) -> "RowGradient":
+    def take(cls, table: Tensor) -> RowGradient:
         gradient, table.grad = table.grad, None
         assert gradient is not None
         if not gradient.is_sparse:

@@ -2,14 +2,21 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import repeat
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from nextword.corpus.readers.columns import SAMPLE_ROWS, Column, choose_column, matching
+from nextword.corpus.readers.columns import (
+    SAMPLE_ROWS,
+    Column,
+    choose_column,
+    distinct_names,
+    matching,
+)
 from nextword.corpus.readers.nested import Field, choose_field
-from nextword.corpus.sources import MAX_RECORD, Source
+from nextword.corpus.sources import MAX_RECORD, Record, Source
 from nextword.corpus.unpacking import check_expansion
 from nextword.project.params import CorpusParams
 
@@ -19,7 +26,7 @@ BATCH_ROWS = 256
 Batches = Callable[[list[str]], Iterator[pa.RecordBatch]]
 
 
-def read_parquet(source: Source, corpus: CorpusParams) -> Iterator[str | None]:
+def read_parquet(source: Source, corpus: CorpusParams, whole: bool) -> Iterator[Record]:
     with pq.ParquetFile(source.path, buffer_size=1 << 20, pre_buffer=False) as table:
         groups = [table.metadata.row_group(group) for group in range(table.num_row_groups)]
         check_expansion(source, sum(group.total_byte_size for group in groups))
@@ -27,10 +34,10 @@ def read_parquet(source: Source, corpus: CorpusParams) -> Iterator[str | None]:
         def batches(names: list[str]) -> Iterator[pa.RecordBatch]:
             yield from table.iter_batches(BATCH_ROWS, columns=list(dict.fromkeys(names)))
 
-        yield from _read(source, table.schema_arrow, batches, corpus)
+        yield from _read(source, table.schema_arrow, batches, corpus, whole)
 
 
-def read_arrow(source: Source, corpus: CorpusParams) -> Iterator[str | None]:
+def read_arrow(source: Source, corpus: CorpusParams, whole: bool) -> Iterator[Record]:
     with pa.memory_map(str(source.path)) as file:
         start = 8 if file.read(6) == b"ARROW1" else 0  # a Feather file is a stream in a wrapper
 
@@ -43,12 +50,12 @@ def read_arrow(source: Source, corpus: CorpusParams) -> Iterator[str | None]:
                     yield batch.slice(first, BATCH_ROWS)
 
         file.seek(start)
-        yield from _read(source, pa.ipc.open_stream(file).schema, batches, corpus)
+        yield from _read(source, pa.ipc.open_stream(file).schema, batches, corpus, whole)
 
 
 def _read(
-    source: Source, schema: pa.Schema, batches: Batches, corpus: CorpusParams
-) -> Iterator[str | None]:
+    source: Source, schema: pa.Schema, batches: Batches, corpus: CorpusParams, whole: bool
+) -> Iterator[Record]:
     sample: dict[int, list[Any]] = {place: [] for place in range(len(schema))}
     for batch in batches(schema.names):
         for place, values in sample.items():
@@ -66,12 +73,26 @@ def _read(
         records = [dict(zip(schema.names, row, strict=True)) for row in rows]
         field = choose_field(source, records, corpus)
         place = matching(schema.names, field.keys[0])[0]
-    column = (v for batch in batches([schema.names[place]]) for v in _values(batch, schema, place))
-    for number, value in enumerate(column, 1):
-        for text in field.texts({field.keys[0]: value}):
-            if text and len(text) > MAX_RECORD:
-                raise source.too_long(number)
-            yield text
+    others = {at: name for at, name in enumerate(distinct_names(schema.names)) if at != place}
+    number = 0
+    for batch in batches(schema.names if whole else [schema.names[place]]):
+        beside = {name: _as_given(batch[at]) for at, name in others.items()} if whole else {}
+        for row, value in enumerate(_values(batch, schema, place)):
+            number += 1
+            record = {name: values[row] for name, values in beside.items()} | {field.keys[0]: value}
+            for text, rest in (
+                field.records(record) if whole else zip(field.texts(record), repeat(None))
+            ):
+                if text and len(text) > MAX_RECORD:
+                    raise source.too_long(number)
+                yield text, rest
+
+
+def _as_given(array: pa.Array) -> list[Any]:
+    """Dates as text, as Python refuses some."""
+    as_text = pa.types.is_date(array.type) or pa.types.is_timestamp(array.type)
+    values: list[Any] = (array.cast(pa.string()) if as_text else array).to_pylist()
+    return values
 
 
 def _values(batch: pa.RecordBatch, schema: pa.Schema, place: int) -> list[Any]:

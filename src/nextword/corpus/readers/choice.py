@@ -15,7 +15,7 @@ from nextword.corpus.readers.prose_formats import read_mail, read_markdown
 from nextword.corpus.readers.recognition import promised_format, recognize
 from nextword.corpus.readers.subtitles import read_subtitles
 from nextword.corpus.readers.workbook import read_workbook
-from nextword.corpus.sources import Source, naming_damage
+from nextword.corpus.sources import Record, Source, naming_damage
 from nextword.project.errors import NextwordError, listing
 from nextword.project.params import CorpusParams, FileFormat
 
@@ -26,6 +26,19 @@ class Reader:
     # Yields one item a record: its text, or None where it has none.
     read: Callable[[Source, CorpusParams], Iterator[str | None]]
     settings: tuple[str, ...]  # those of SETTINGS that it heeds
+    records: Callable[[Source, CorpusParams, bool], Iterator[Record]] | None = None  # of a table
+
+    @classmethod
+    def of_table(
+        cls,
+        title: str,
+        records: Callable[[Source, CorpusParams, bool], Iterator[Record]],
+        settings: tuple[str, ...],
+    ) -> Reader:
+        def read(source: Source, corpus: CorpusParams) -> Iterator[str | None]:
+            return (text for text, _ in records(source, corpus, False))
+
+        return cls(title, read, settings, records)
 
 
 SETTINGS = {
@@ -36,11 +49,11 @@ SETTINGS = {
 }  # when unset
 READERS: dict[FileFormat, Reader] = {
     "text": Reader("plain text", read_plain, ("unit", "encoding")),
-    "table": Reader("a table", read_delimited, ("column", "header", "encoding")),
-    "json": Reader("JSON", read_json, ("column", "unit", "encoding")),
-    "parquet": Reader("Parquet", read_parquet, ("column", "unit")),
-    "arrow": Reader("Arrow", read_arrow, ("column", "unit")),
-    "xlsx": Reader("a workbook", read_workbook, ("column", "header")),
+    "table": Reader.of_table("a table", read_delimited, ("column", "header", "encoding")),
+    "json": Reader.of_table("JSON", read_json, ("column", "unit", "encoding")),
+    "parquet": Reader.of_table("Parquet", read_parquet, ("column", "unit")),
+    "arrow": Reader.of_table("Arrow", read_arrow, ("column", "unit")),
+    "xlsx": Reader.of_table("a workbook", read_workbook, ("column", "header")),
     "html": Reader("a web page", read_page, ("encoding",)),
     "markdown": Reader("Markdown", read_markdown, ("unit", "encoding")),
     "mail": Reader("e-mail", read_mail, ()),

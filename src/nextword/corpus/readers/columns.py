@@ -51,6 +51,14 @@ def matching(names: Sequence[str], wanted: str | int) -> list[int]:
     return exact or [place for place, name in enumerate(names) if fold(name) == fold(wanted)]
 
 
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """A column with no name, or with an earlier one's, gets its number too."""
+    return [
+        name if name and name not in names[: number - 1] else f"{name or 'column'}_{number}"
+        for number, name in enumerate(names, 1)
+    ]
+
+
 def fold(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).casefold().lstrip("\ufeff").split())
 

@@ -18,7 +18,7 @@ from nextword.corpus.readers.headers import (
     looks_like_data,
     read_column,
 )
-from nextword.corpus.sources import MAX_RECORD, Source
+from nextword.corpus.sources import MAX_RECORD, Record, Source
 from nextword.project.errors import NextwordError
 from nextword.project.params import CorpusParams
 
@@ -50,7 +50,7 @@ class Dialect:
         return re.compile(rf"(?<![^{mark}]) ?'((?:(?!{mark} ?').)*?)'(?![^{mark}])")
 
 
-def read_delimited(source: Source, corpus: CorpusParams) -> Iterator[str | None]:
+def read_delimited(source: Source, corpus: CorpusParams, whole: bool) -> Iterator[Record]:
     csv.field_size_limit(MAX_RECORD)
     head = list(islice(filter(str.strip, source.lines(corpus.encoding)), SAMPLE_ROWS))
     has_tabs = any("\t" in line for line in head)
@@ -63,7 +63,7 @@ def read_delimited(source: Source, corpus: CorpusParams) -> Iterator[str | None]
         dialect = replace(dialect, escape="\\")
         doubt = _bad_quoting(source, corpus.encoding, dialect)
     rows = _numbered_rows(source, corpus.encoding, replace(dialect, quote="") if doubt else dialect)
-    yield from read_column(source, rows, corpus, partial(_well_shaped, source, doubt))
+    yield from read_column(source, rows, corpus, whole, partial(_well_shaped, source, doubt))
 
 
 def _dialects(head: list[str], delimiters: str) -> Iterator[Dialect]:

@@ -4,8 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, dropwhile, islice
 from statistics import multimode
 
-from nextword.corpus.readers.columns import SAMPLE_ROWS, Column, choose_column, matching
-from nextword.corpus.sources import Source
+from nextword.corpus.readers.columns import (
+    SAMPLE_ROWS,
+    Column,
+    choose_column,
+    distinct_names,
+    matching,
+)
+from nextword.corpus.sources import Record, Source
 from nextword.project.params import CorpusParams
 
 MAX_TITLE_ROWS = 30
@@ -19,8 +25,9 @@ def read_column(
     source: Source,
     rows: NumberedRows,
     corpus: CorpusParams,
+    whole: bool,
     checked: Callable[[NumberedRows, int, int], NumberedRows] = lambda rows, width, place: rows,
-) -> Iterator[str | None]:
+) -> Iterator[Record]:
     """The text of each row under the header. `checked` may refuse rows of the wrong shape."""
     head = list(islice(dropwhile(lambda numbered: not extent(numbered[1]), rows), SAMPLE_ROWS))
     if not head:
@@ -38,10 +45,14 @@ def read_column(
         source.decisions.append(f"titles skipped above the header on line {line}")
     columns = [Column(name, _cells(sample[first:], place)) for place, name in enumerate(names)]
     place = choose_column(source, columns, corpus.column)
+    others = {at: name for at, name in enumerate(distinct_names(names)) if at != place}
     for _, row in checked(chain(head[first:], rows), len(names), place):
-        # Files that were joined end to end repeat their header.
-        has_text = place < len(row) and row[place].strip() and not (first and row == names)
-        yield row[place] if has_text else None
+        is_header = first and row == names  # files that were joined end to end repeat theirs
+        text = row[place] if place < len(row) and row[place].strip() and not is_header else None
+        if not whole:
+            yield text, None
+        elif not is_header and (row if len(names) == 1 else extent(row)):
+            yield text, {name: row[at] if at < len(row) else "" for at, name in others.items()}
 
 
 def extent(row: Row) -> int:

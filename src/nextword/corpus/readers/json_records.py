@@ -3,21 +3,27 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import islice, repeat
 from typing import Any
 
 from nextword.corpus.readers.columns import SAMPLE_ROWS, matching
 from nextword.corpus.readers.nested import choose_field
-from nextword.corpus.sources import BLOCK, MAX_RECORD, Source
+from nextword.corpus.sources import BLOCK, MAX_RECORD, Record, Source
 from nextword.project.params import CorpusParams
 
 SPACE = re.compile(r"[\s\ufeff]*")
 ASSIGNMENT = r"(?:(?:var|let|const) )?[\w$.]+\s*="  # how exports wrap JSON as a script
-# Numbers keep their spelling. NaN is how pandas writes a missing value.
-DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
 
 
-def read_json(source: Source, corpus: CorpusParams) -> Iterator[str | None]:
+class Number(str):
+    """As it was spelled, for where it is the text."""
+
+
+# NaN is how pandas writes a missing value.
+DECODER = json.JSONDecoder(parse_int=Number, parse_float=Number, parse_constant=lambda _: None)
+
+
+def read_json(source: Source, corpus: CorpusParams, whole: bool) -> Iterator[Record]:
     def records() -> Iterator[Any]:
         return _records(_Scanner(source, source.blocks(corpus.encoding, BLOCK)))
 
@@ -29,11 +35,25 @@ def read_json(source: Source, corpus: CorpusParams) -> Iterator[str | None]:
                 (each for each in records() if isinstance(each, dict) and key in each), 99
             )
             head = head[-SAMPLE_ROWS:]
-    if head:
-        yield from chain.from_iterable(map(choose_field(source, head, corpus).texts, records()))
+    if not head:
+        return
+    field = choose_field(source, head, corpus)
+    for record in records():
+        if whole:
+            yield from ((text, _as_numbers(others)) for text, others in field.records(record))
+        else:
+            yield from zip(field.texts(record), repeat(None))
 
 
-def _records(scanner: "_Scanner") -> Iterator[Any]:
+def _as_numbers(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _as_numbers(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_as_numbers, value))
+    return json.loads(value) if isinstance(value, Number) else value
+
+
+def _records(scanner: _Scanner) -> Iterator[Any]:
     """The values in the file, with any outermost array opened."""
     scanner.skip(ASSIGNMENT)
     while scanner.peek():

@@ -3,11 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
 from nextword.corpus.readers.columns import SAMPLE_ROWS, Column, choose_column, fold, matching
+from nextword.corpus.readers.plain import LONGEST_VERSE
 from nextword.corpus.sources import Source, whole_characters
 from nextword.project.params import CorpusParams
 
@@ -22,11 +23,27 @@ Keys = tuple[str, ...]
 class Field:
     keys: Keys
     joined: bool  # whether a list of strings is one text
+    gap: str = " "  # between its items, if so
 
     def texts(self, record: Any) -> list[str | None]:
         """None stands for a record, or an item of a list, that has no text."""
         found = [text for value in _follow(record, self.keys) for text in self._of_value(value)]
         return found or [None]
+
+    def records(self, value: Any, path: str = "") -> Iterator[tuple[str | None, dict[str, Any]]]:
+        """Each text, with the fields beside it and beside each object that it is in."""
+        key, rest = self.keys[0] if self.keys else "", replace(self, keys=self.keys[1:])
+        if key and isinstance(value, list) and value and all(isinstance(v, dict) for v in value):
+            for item in value:
+                yield from self.records(item, path)
+            return
+        fields = value.items() if key not in ("", ANY_KEY) and isinstance(value, dict) else ()
+        beside = {path + name: item for name, item in fields if name != key}
+        if fields and rest.keys and key in value:
+            inner = rest.records(value[key], f"{path}{key}.")
+            yield from ((text, beside | others) for text, others in inner)
+        else:
+            yield from ((text, beside) for text in self.texts(value))
 
     def _of_value(self, value: Any) -> list[str | None]:
         if isinstance(value, dict):
@@ -40,7 +57,7 @@ class Field:
         if any(isinstance(item, list) for item in value):
             return [text for item in value for text in self._of_value(item)]
         texts = list(map(_text, value))
-        return [" ".join(filter(None, texts))] if self.joined else texts
+        return [self.gap.join(filter(None, texts))] if self.joined else texts
 
 
 def choose_field(source: Source, sample: list[Any], corpus: CorpusParams) -> Field:
@@ -48,10 +65,12 @@ def choose_field(source: Source, sample: list[Any], corpus: CorpusParams) -> Fie
     lists = [found for each in sample for found in _follow(each, keys) if isinstance(found, list)]
     items = [item for each in lists for item in each[:SAMPLE_ROWS] if isinstance(item, str)]
     are_words = len(lists) > 1 and sum(" " in item.strip() for item in items) < len(items) / 20
-    joined = are_words if corpus.unit == "auto" else corpus.unit != "line"
+    verse = corpus.stanzas and len(lists) > 1 and not are_words
+    verse = verse and sum(map(len, items)) <= LONGEST_VERSE / 2 * len(items)
+    joined = are_words or verse if corpus.unit == "auto" else corpus.unit != "line"
     if items:
         source.decisions.append("a text a list" if joined else "a text for each item of a list")
-    return Field(keys, joined)
+    return Field(keys, joined, "\n" if verse else " ")
 
 
 def _choose_keys(source: Source, sample: list[Any], wanted: str | int | None) -> Keys:
@@ -124,4 +143,4 @@ def _is_collection(value: dict[str, Any]) -> bool:
 def _text(value: Any) -> str | None:
     if isinstance(value, bool):
         return str(value).lower()
-    return whole_characters(value) if isinstance(value, str) else None
+    return whole_characters(str(value)) if isinstance(value, str) else None

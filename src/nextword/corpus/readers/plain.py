@@ -13,6 +13,8 @@ BOOK_END = re.compile(r"(?:^|\*{3} ?)END OF (?:THE |THIS )?PROJECT GUTENBERG", r
 SENTENCE_END = re.compile(r"[.!?…।؟]\W*$")
 INNER_SENTENCE_END = re.compile(r"[.!?…।؟]\W* \w")
 WRAP_WIDTHS = range(40, 140)
+LONGEST_VERSE = 100  # characters, in nine lines of ten
+LONGEST_STANZA = 50  # lines, on average
 
 
 def read_plain(source: Source, corpus: CorpusParams) -> Iterator[str | None]:
@@ -30,15 +32,19 @@ def read_plain(source: Source, corpus: CorpusParams) -> Iterator[str | None]:
                 " ".join, _groups(source, _parted(lines, head, width), lambda line: not line)
             )
     unit = "line" if corpus.unit == "auto" else corpus.unit
-    source.decisions.append(f"a text a {unit}")
+    if corpus.stanzas and corpus.unit == "auto" and not corpus.pattern and _has_stanzas(head):
+        unit = "paragraph"
+    verse = corpus.stanzas and unit != "line" and not _wrap_width(head)
+    source.decisions.append(f"a text a {unit}" + ", with its line breaks" * verse)
     if unit == "line":
         return lines
-    return map(" ".join, _groups(source, lines, lambda line: unit == "paragraph" and not line))
+    groups = _groups(source, lines, lambda line: unit == "paragraph" and not line)
+    return map(("\n" if verse else " ").join, groups)
 
 
 def read_page(source: Source, corpus: CorpusParams) -> Iterator[str | None]:
     """A web page is one text, since its tags and scripts run over its lines."""
-    return read_plain(source, corpus.model_copy(update={"unit": "file"}))
+    return read_plain(source, corpus.model_copy(update={"unit": "file", "stanzas": False}))
 
 
 def blocks_of(source: Source, encoding: str) -> Iterator[list[str]]:
@@ -102,6 +108,14 @@ def _wrap_width(head: list[str]) -> int | None:
     stops_at_ends = mean(bool(SENTENCE_END.search(line)) for line in head if line.strip())
     is_prose = stops_inside > 0.1 or (_has_gaps(head) and stops_at_ends > 0.1)
     return width if in_mid_sentence > 0.5 and is_prose else None
+
+
+def _has_stanzas(head: list[str]) -> bool:
+    """Short lines, in groups that empty lines part."""
+    lengths = sorted(len(line.strip()) for line in head if line.strip())
+    groups = sum(bool(b.strip()) and not a.strip() for a, b in pairwise(["", *head]))
+    short = bool(lengths) and lengths[len(lengths) * 9 // 10] <= LONGEST_VERSE
+    return short and groups > 1 and 1.5 * groups <= len(lengths) <= LONGEST_STANZA * groups
 
 
 def _has_gaps(head: list[str]) -> bool:

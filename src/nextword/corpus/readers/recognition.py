@@ -75,6 +75,12 @@ def recognize(source: Source, corpus: CorpusParams) -> FileFormat:
     return "text"
 
 
+def has_columns(lines: list[str]) -> bool:
+    """Whether these first lines are a table's, or JSON's."""
+    lines = [line.strip() for line in lines[:SAMPLE_LINES] if line.strip()]
+    return bool(lines) and (bool(JSON.match("\n".join(lines))) or _is_table(lines))
+
+
 def _is_conll(head: list[str]) -> bool:
     """A word a line with its tags, and empty lines between sentences."""
     rows = [line.split() for line in head if line.strip() and not line.startswith("# ")]

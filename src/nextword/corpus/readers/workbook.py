@@ -7,13 +7,13 @@ from typing import Any
 
 from nextword.corpus.readers.columns import MissingColumnError
 from nextword.corpus.readers.headers import NumberedRows, extent, read_column
-from nextword.corpus.sources import Source, whole_characters
+from nextword.corpus.sources import Record, Source, whole_characters
 from nextword.corpus.unpacking import check_expansion
 from nextword.project.errors import NextwordError, listing
 from nextword.project.params import CorpusParams
 
 
-def read_workbook(source: Source, corpus: CorpusParams) -> Iterator[str | None]:
+def read_workbook(source: Source, corpus: CorpusParams, whole: bool) -> Iterator[Record]:
     """The column from every sheet that has it."""
     import openpyxl
 
@@ -36,7 +36,7 @@ def read_workbook(source: Source, corpus: CorpusParams) -> Iterator[str | None]:
         missing = {}
         for sheet in sheets:
             try:
-                yield from read_column(source, _cells(sheet), corpus)
+                yield from read_column(source, _cells(sheet), corpus, whole)
             except MissingColumnError as error:
                 missing[sheet.title] = error
         if len(missing) == len(sheets):

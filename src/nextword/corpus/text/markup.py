@@ -3,6 +3,7 @@
 import html
 import html.entities
 import re
+from collections.abc import Callable
 
 INLINE_TAGS = (
     "a abbr b bdi big cite code del dfn em font i ins kbd mark q s samp small span strike strong "
@@ -32,14 +33,14 @@ ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7}|#[xX][\da-fA-F]{1,6}|[A-Za-z]\w{1,30})
 BETWEEN_DIGITS = re.compile(rf"(?<=\d)(?:{INLINE_TAG.pattern})++(?=\d)", re.IGNORECASE)
 
 
-def strip_html(text: str, part_digits: bool = True) -> str:
+def strip_html(text: str, part_digits: bool = True, sub: Callable[..., str] = re.sub) -> str:
     """With `part_digits`, `10<sup>2</sup>` does not become 102."""
     if "&" in text:
-        text = ENTITY.sub(_decode_entity, text)
+        text = sub(ENTITY, _decode_entity, text)
     if "<" in text:
-        text = NOT_PROSE.sub(" ", text)
-        text = BETWEEN_DIGITS.sub(" ", text) if part_digits else text
-        text = BLOCK_TAG.sub(" ", INLINE_TAG.sub("", text))
+        text = sub(NOT_PROSE, " ", text)
+        text = sub(BETWEEN_DIGITS, " ", text) if part_digits else text
+        text = sub(BLOCK_TAG, " ", sub(INLINE_TAG, "", text))
     return text
 
 

@@ -1,6 +1,7 @@
 """Addresses, links and long numbers become placeholders, so that no model can repeat them."""
 
 import re
+from collections.abc import Callable
 
 EMAIL, URL, NUMBER = PLACEHOLDERS = ("<email>", "<url>", "<number>")
 
@@ -47,14 +48,14 @@ LINK_SIGN = re.compile(r"[.:](?:[^\W\d]\w|//)")
 DIGITS_SIGN = re.compile(r"\d(?:\W{0,3}\d){6}")
 
 
-def hide_details(text: str) -> str:
+def hide_details(text: str, sub: Callable[..., str] = re.sub) -> str:
     if not ANY_SIGN.search(text):
         return text
     if LINK_SIGN.search(text):
-        text = ADDRESS_OR_LINK.sub(lambda found: EMAIL if found[1] else URL, text)
+        text = sub(ADDRESS_OR_LINK, lambda found: EMAIL if found[1] else URL, text)
     if DIGITS_SIGN.search(text):
-        text = UNSEEN.sub("", text)
-        text = GROUPED_DIGITS.sub(lambda found: NUMBER if _private(found[0]) else found[0], text)
+        text = sub(UNSEEN, "", text)
+        text = sub(GROUPED_DIGITS, lambda found: NUMBER if _private(found[0]) else found[0], text)
     return text
 
 

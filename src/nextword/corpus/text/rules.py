@@ -22,6 +22,8 @@ def normalize(text: str, rules: NormalizeParams) -> str:
     text = _rewrite_between_markers(text, rules) if "<" in text else _rewrite(text, rules)
     if not rules.collapse_spaces:
         return text
+    if rules.collapse_spaces == "lines":
+        return "\n".join(filter(None, (" ".join(line.split()) for line in text.splitlines())))
     # The only white space that is printable, or left by stripping, is the plain space.
     plain = (rules.strip_punctuation is True and "<" not in text) or text.isprintable()
     return text.strip() if plain and "  " not in text else " ".join(text.split())
@@ -34,8 +36,11 @@ def split_at_markers(text: str, rules: NormalizeParams) -> list[str]:
 
 def _rewrite_between_markers(text: str, rules: NormalizeParams) -> str:
     parts = split_at_markers(text, rules)
-    # Among characters a marker is one token wherever it stands; among words it needs its spaces.
-    gap = "" if rules.tokenizer == "characters" else " "
+    # Among words, a marker needs its spaces to be one token.
+    tight = rules.tokenizer == "characters" or (
+        rules.tokenizer == "subwords" and not rules.strip_punctuation
+    )
+    gap = "" if tight else " "
     for place in range(0, len(parts), 2):
         part, new = parts[place], _rewrite(parts[place], rules)
         if place > 0 and not new[:1].isspace():
@@ -60,7 +65,8 @@ def _rewrite(text: str, rules: NormalizeParams) -> str:
 def _punctuate(text: str, rules: NormalizeParams) -> str:
     strip = rules.strip_punctuation
     if strip is True:
-        return punctuation.strip_punctuation(text, rules.split_hyphens, rules.collapse_spaces)
+        collapse = rules.collapse_spaces is True
+        return punctuation.strip_punctuation(text, rules.split_hyphens, collapse)
     if strip == "delete" or rules.version == 1:
         return punctuation.delete_punctuation(text, rules.split_hyphens, delete=bool(strip))
     if rules.tokenizer == "nltk":  # it knows only the straight one

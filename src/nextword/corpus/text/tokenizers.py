@@ -4,10 +4,14 @@ from collections.abc import Callable
 from functools import cache
 
 from nextword.corpus.text.rules import normalize, split_at_markers
+from nextword.corpus.text.spacing import attaches, rejoin
+from nextword.corpus.text.subwords import Subwords, join
 from nextword.project.params import NormalizeParams
 
 
-def tokenize(text: str, rules: NormalizeParams) -> list[str]:
+def tokenize(text: str, rules: NormalizeParams, subwords: Subwords | None = None) -> list[str]:
+    if subwords:
+        return subwords.split(text)
     if rules.tokenizer == "whitespace":
         return text.split()
     split = list if rules.tokenizer == "characters" else _nltk_words
@@ -34,8 +38,21 @@ def tokenize_part(text: str, rules: NormalizeParams) -> list[str]:
     return words[len(before) : -1 if after else None]
 
 
-def detokenize(words: list[str], rules: NormalizeParams) -> str:
-    return ("" if rules.tokenizer == "characters" else " ").join(words)
+def part_as_pieces(
+    text: str, rules: NormalizeParams, subwords: Subwords, goes_on: bool
+) -> list[str]:
+    """Like `tokenize_part`. Spaces at its edges belong to the words beyond; line breaks stay."""
+    inner, edges = normalize(text, rules).strip(), text.strip(" ")
+    if rules.collapse_spaces is not True:
+        opens, closes = goes_on and edges[:1] == "\n", bool(inner) and edges[-1:] == "\n"
+        inner = "\n" * opens + inner + "\n" * closes
+    spaced = not (goes_on and attaches(inner)) or (text[:1] == " " and inner[:1] != "\n")
+    return subwords.split(inner, spaced)[: -1 if inner.endswith("\n") else None]
+
+
+def detokenize(tokens: list[str], rules: NormalizeParams) -> str:
+    joins = {"whitespace": " ".join, "nltk": rejoin, "subwords": join, "characters": "".join}
+    return joins[rules.tokenizer](tokens)
 
 
 @cache

@@ -1,0 +1,50 @@
+"""`nextword compare RUN`: two runs by bits a character, which no tokeniser can flatter."""
+
+from pathlib import Path
+
+from nextword.commands.comparable import data_difference
+from nextword.commands.revision import Revision
+from nextword.project.errors import NextwordError
+from nextword.project.layout import PARAMS
+from nextword.reporting.markdown import markdown_table
+
+METRIC = "test_bits_per_char"
+
+
+def compare_runs(names: list[str]) -> None:
+    """One run is set against the workspace."""
+    if len(names) > 2:
+        raise NextwordError("name one run, to compare with this folder's, or two")
+    runs = [
+        Revision(name, folder=Path(name))
+        if (Path(name) / PARAMS).is_file()
+        else Revision.named(name)
+        for name in names
+    ]
+    then, now = [*runs, Revision()][:2]
+    before, after = (
+        {name: found[METRIC] for name, found in run.metrics().items() if METRIC in found}
+        for run in (then, now)
+    )
+    for run, found in ((then, before), (now, after)):
+        if not found or run.edited_since_run():
+            raise NextwordError(f"{run.name} has no metrics of its present params: run `dvc repro`")
+    if reason := data_difference(then, now):
+        raise NextwordError(f"{then.name} and {now.name} cannot be compared: {reason}")
+    rows = [
+        {
+            "Test bits a character": name,
+            _title(then): f"{before[name]:.4f}" if name in before else "",
+            _title(now): f"{after[name]:.4f}" if name in after else "",
+            "Change": f"{after[name] / before[name] - 1:+.1%}"
+            if name in before.keys() & after
+            else "",
+        }
+        for name in before | after
+    ]
+    print(markdown_table(rows), end="")
+
+
+def _title(run: Revision) -> str:
+    sketch = run.sketch()
+    return f"{run.name} ({sketch.rules['tokenizer']})" if sketch else run.name

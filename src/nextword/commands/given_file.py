@@ -1,0 +1,88 @@
+"""The FILE of `score` and `evaluate`, read by the pipeline's own readers."""
+
+import re
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from nextword.commands.lines import arriving_lines
+from nextword.corpus.readers.recognition import ENDINGS, has_columns
+from nextword.corpus.reading import Corpus, open_corpus
+from nextword.corpus.sources import Record
+from nextword.corpus.unpacking import PACKED
+from nextword.project.errors import NextwordError
+from nextword.project.params import CorpusParams
+
+TABLES = ("table", "json", "parquet", "arrow", "xlsx")
+BATCH_CHARACTERS = 300_000
+# The readers name settings of params.yaml, which here are options.
+AS_OPTIONS = {
+    r" \(COLUMN=\w* for make\)": "",
+    r"set corpus\.header to false": "add --no-header",
+    r"set it to (?:null|true|utf-8|auto)\b": "leave it out",
+    r"corpus\.path": "FILE",
+    r"corpus\.format": "--read-as",
+    r"corpus\.(?=column|encoding|unit|pattern|header)": "--",
+}
+
+
+@contextmanager
+def opened(file: str, settings: CorpusParams) -> Iterator[Corpus]:
+    """`-` is standard input, which is kept in a file first, as readers look at it twice."""
+    try:
+        with TemporaryDirectory() as scratch:
+            path = Path(scratch, "standard input") if file == "-" else Path(file)
+            if file == "-" or path.is_fifo():
+                path = Path(scratch, path.name)
+                with open(0 if file == "-" else file, "rb") as pipe, path.open("wb") as copy:  # noqa: PTH123
+                    shutil.copyfileobj(pipe, copy)
+            if not path.exists():
+                raise NextwordError(f"there is no file {file}")
+            with open_corpus(path, settings, Path(scratch)) as corpus:
+                yield corpus
+                print(*corpus.decisions(), sep="\n", file=sys.stderr)
+    except NextwordError as error:
+        message = str(error)
+        for setting, option in AS_OPTIONS.items():
+            message = re.sub(setting, option, message)
+        raise NextwordError(message) from error
+
+
+@contextmanager
+def rows_to_score(file: str, settings: CorpusParams) -> Iterator[Iterator[list[Record]]]:
+    """In batches: a table's rows, or else the lines, as soon as they come."""
+    ending = Path(file).suffix.lower()
+    promised = ENDINGS.get(ending, "auto") if settings.format == "auto" else settings.format
+    is_table = promised in TABLES or settings.column is not None or not settings.header
+    if (
+        is_table
+        or settings.format not in ("auto", "text")
+        or ending in PACKED
+        or Path(file).is_dir()
+    ):
+        with opened(file, settings.model_copy(update={"unit": "line"})) as corpus:
+            yield _in_batches(corpus.records())
+        return
+    with arriving_lines(file, settings.encoding) as batches:
+        first = next(batches)
+        if settings.format == "auto" and has_columns(first):
+            raise NextwordError(
+                f"{'standard input' if file == '-' else file} looks like a table: name its text's "
+                "--column, or add --read-as text to score its lines as they are"
+            )
+        yield ([(line, None) for line in lines] for lines in chain([first], batches))
+
+
+def _in_batches(records: Iterator[Record]) -> Iterator[list[Record]]:
+    batch, size = [], 0
+    for record in records:
+        batch.append(record)
+        size += len(record[0] or "") + 20
+        if size >= BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    yield batch
