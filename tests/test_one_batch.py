@@ -46,7 +46,7 @@ def test_the_ids_the_shapes_and_the_loss_are_the_codes():
     steps = [ids, vectors, *network.recurrent(vectors, None), network(ids)[0], features]
     shapes = [str(tuple(each.shape)) for each in (*steps, network.logits(features))]
     assert re.findall(r"`(\([\d, ]+\))`", page) == shapes
-    loss = full_loss(network, torch.zeros_like(features), network.tensor(batch.targets))
+    loss = full_loss(network, torch.zeros_like(features), batch.targets)
     assert loss.item() == pytest.approx(
         float(re.search(r"or ([\d.]+) for this", page)[1]), abs=0.05
     )

@@ -3,6 +3,7 @@ import pytest
 import torch
 from torch import nn
 
+from nextword.model.cpu_cells import GRU, RNN
 from nextword.model.recurrent import LockedDropout, RecurrentStack
 from nextword.tokens.texts import Window
 
@@ -10,18 +11,17 @@ from support import CELLS, random_network, texts_of
 
 
 @pytest.mark.parametrize("steps", [1, 9])
-@pytest.mark.parametrize("cell", CELLS)
-def test_a_layer_gives_the_outputs_and_gradients_of_torchs_own(cell, steps):
-    stack = RecurrentStack(cell, 5, 7, layers=1, dropout=0).double()
-    inputs = torch.randn(steps, 3, 5, dtype=torch.float64, requires_grad=True)
-    state = torch.randn(1, stack.parts, 3, 7, dtype=torch.float64, requires_grad=True)
-    outputs, last = stack.layers[0](inputs, state[0].split(1) if cell == "lstm" else state[0])
-    torchs = outputs, (torch.cat(last) if cell == "lstm" else last)[None].float()
-    weights, results = torch.randn_like(outputs), []
-    for outputs, last in (stack(inputs, state), torchs):
-        loss = (outputs * weights).sum() + last.square().sum()
-        gradients = torch.autograd.grad(loss, [inputs, state, *stack.parameters()])
-        results.append([outputs, last, *gradients])
+@pytest.mark.parametrize(("ours", "torchs"), [(RNN, nn.RNN), (GRU, nn.GRU)])
+def test_the_cpu_cells_give_torchs_outputs_and_gradients(ours, torchs, steps):
+    results = []
+    for kind in (ours, torchs):
+        torch.manual_seed(0)
+        layer = kind(5, 7).double()
+        inputs = torch.randn(steps, 3, 5, dtype=torch.float64, requires_grad=True)
+        state = torch.randn(1, 3, 7, dtype=torch.float64, requires_grad=True)
+        outputs, last = layer(inputs, state)
+        loss = (outputs * torch.randn_like(outputs)).sum() + last.square().sum()
+        results.append([outputs, *torch.autograd.grad(loss, [inputs, state, *layer.parameters()])])
     torch.testing.assert_close(*results)
 
 

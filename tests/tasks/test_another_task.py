@@ -18,7 +18,7 @@ from nextword.model.encoder import Encoder
 from nextword.project.layout import TOKENS
 from nextword.project.params import Params
 from nextword.tasks.registry import TASKS
-from nextword.tasks.task import Baseline, Batches, Loss, Task
+from nextword.tasks.task import Baseline, Batches, Task
 from nextword.tokens.store import load_texts
 from nextword.tokens.texts import Window
 
@@ -37,7 +37,6 @@ class Classifier(Encoder):
 @dataclass
 class Chosen:
     numbers: np.ndarray
-    fresh = True
 
     @property
     def size(self):
@@ -53,15 +52,13 @@ def labelled(texts, vocabulary, numbers=slice(None)):
     return ids, (ids == vocabulary.ids["fox"]).any(0).long()
 
 
-class FoxLoss(Loss):
+class Loss(nn.Module):
     def __init__(self, network, store, run):
         super().__init__()
         self.network, self.store = network, store
 
-    def tensors(self, chosen, random):
-        return labelled(self.store.train, self.store.vocabulary, chosen.numbers)
-
-    def forward(self, state, ids, labels):
+    def forward(self, chosen, state, random):
+        ids, labels = labelled(self.store.train, self.store.vocabulary, chosen.numbers)
         return nn.functional.cross_entropy(self.network(ids), labels, reduction="sum"), None
 
 
@@ -103,7 +100,7 @@ FOX = Task(
     network=Classifier,
     initialize=lambda network, store: None,
     batches=batches,
-    loss=FoxLoss,
+    loss=Loss,
     validate=validate,
     finish=lambda network, store: None,
     evaluate=lambda model, *split: measure(model.network, model.vocabulary, *split),

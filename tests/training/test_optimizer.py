@@ -6,7 +6,7 @@ from scipy.linalg import fractional_matrix_power
 from nextword.model.affixes import Affixes
 from nextword.tokens.batching import exact_windows
 from nextword.training.optimizer import BETAS, Optimizer, schedule
-from nextword.training.word_optimizer import RowGradient, WordOptimizer, renews_whitening
+from nextword.training.word_optimizer import RowGradient, WordOptimizer
 
 from support import random_network, small_run, texts_of
 
@@ -20,11 +20,6 @@ def loss_of(network):
     return torch.nn.functional.cross_entropy(logits, torch.tensor(BATCH.targets), reduction="sum")
 
 
-def step(optimizer, number, loss, rate_share=1):
-    optimizer.prepare(number, rate_share)
-    return optimizer.step(loss)
-
-
 def test_all_but_the_word_vectors_take_torchs_adamw_with_clipping():
     run = small_run(clip=0.5, weight_decay=0.3)
     ours, plain = random_network().train(), random_network().train()
@@ -32,9 +27,9 @@ def test_all_but_the_word_vectors_take_torchs_adamw_with_clipping():
     _, *rest = plain.parameters()
     groups = [{"params": [each], "weight_decay": 0.3 * (each.ndim > 1)} for each in rest]
     adamw = torch.optim.AdamW(groups, run.learning_rate / 2, BETAS)
-    for number, scale in enumerate((1, 0.001, 10), 1):
+    for scale in (1, 0.001, 10):
         plain.embedding.data.copy_(ours.embedding)
-        norm = step(optimizer, number, scale * loss_of(ours), rate_share=0.5)
+        norm = optimizer.step(scale * loss_of(ours), rate_share=0.5)
         (scale * loss_of(plain)).backward()
         torch.testing.assert_close(norm, torch.nn.utils.clip_grad_norm_(plain.parameters(), 0.5))
         adamw.step()
@@ -49,25 +44,20 @@ def test_word_vectors_move_as_whole_tables_in_float64_would(sparse):
     # A row for each word's own vector, and then one for each affix, which says who has it.
     owners = np.vstack([np.eye(5), np.eye(len(affixes.vectors))[affixes.of_word].sum(1).T])
     expected, squares, covariance = torch.cat([table, affixes.vectors]).double().numpy(), 0, 0
-    for number in range(1, 36):
+    for step in range(1, 36):
         gradient = random.normal(0, [1, 3, 0.1], (5, 3)) * (random.random((5, 1)) < 0.7)
         given = torch.tensor(gradient).float()
         table.grad = given.to_sparse(1) if sparse else given
-        optimizer.prepare(number, rate=0.01, decay=0.002)
-        optimizer.step(RowGradient.take(table))
+        optimizer.step(RowGradient.take(table), rate=0.01, decay=0.002)
 
-        expected *= 0.998**16 if number % 16 == 0 else 1
-        if number < 8 or number % 16 == 0:
+        expected *= 0.998**16 if step % 16 == 0 else 1
+        if step < 8 or step % 16 == 0:
             covariance = 0.8 * covariance + 0.2 * gradient.T @ gradient
         relative = 3 * covariance / np.trace(covariance)
         gradient = gradient @ fractional_matrix_power(relative + 0.02 * np.eye(3), -0.5)
         squares = 0.999 * squares + 0.001 * owners @ np.mean(gradient**2, axis=1, keepdims=True)
-        expected -= 0.01 * owners @ gradient / (np.sqrt(squares / (1 - 0.999**number)) + 1e-12)
+        expected -= 0.01 * owners @ gradient / (np.sqrt(squares / (1 - 0.999**step)) + 1e-12)
     assert torch.cat([table, affixes.vectors]).numpy() == pytest.approx(expected, abs=1e-4)
-
-
-def test_the_whitening_is_renewed_four_times_as_the_steps_double():
-    assert [*filter(renews_whitening, range(1024, 2048))] == [1024, 1280, 1536, 1792]
 
 
 def test_the_rate_warms_up_holds_and_falls_to_zero():
@@ -79,13 +69,14 @@ def test_in_float16_an_overflow_skips_the_step_and_halves_the_scale():
     network = random_network().train()
     before = network.embedding.clone()
     optimizer = Optimizer(network, small_run(), torch.float16)
-    step(optimizer, 1, torch.inf * loss_of(network))
+    optimizer.step(torch.inf * loss_of(network), rate_share=1)
     assert network.embedding.equal(before)
     assert optimizer.scaler.get_scale() == 512
-    step(optimizer, 2, loss_of(network))
+    optimizer.step(loss_of(network), rate_share=1)
     unscaled = random_network().train()
     plain = Optimizer(unscaled, small_run(), torch.float32)
-    step(plain, 2, loss_of(unscaled))
+    plain.words[0].state["steps"] += 1
+    plain.step(loss_of(unscaled), rate_share=1)
     torch.testing.assert_close(optimizer.adamw.state_dict(), plain.adamw.state_dict())
     torch.testing.assert_close(network.embedding, unscaled.embedding)
 
@@ -95,8 +86,8 @@ def test_frozen_weights_stay_and_a_cleared_gradient_does_no_harm():
     for clears, network in enumerate(networks):
         network.projection.weight.requires_grad_(False)
         optimizer = Optimizer(network, small_run(), torch.float32)
-        for number in (1, 2, 3):
-            step(optimizer, number, loss_of(network))
+        for _ in range(3):
+            optimizer.step(loss_of(network), rate_share=1)
             if clears:
                 network.zero_grad()
     assert networks[0].projection.weight.equal(random_network().projection.weight)

@@ -14,15 +14,15 @@ SETUPS = {
 }
 # The training perplexity at the first point and the last, then each epoch's on validation.
 RECORDED = {
-    ("rnn", "default"): [32.874, 8.2045, 10.4656, 9.079],
-    ("rnn", "stream, deep, dropout"): [39.336, 7.4129, 9.277, 8.4193],
-    ("rnn", "untied, full, clipped"): [34.0194, 9.7385, 10.7774, 9.7515],
-    ("gru", "default"): [34.4753, 7.8034, 9.5218, 8.1106],
-    ("gru", "stream, deep, dropout"): [42.9266, 8.2004, 9.6013, 9.0031],
-    ("gru", "untied, full, clipped"): [34.2949, 9.9245, 10.989, 9.6706],
-    ("lstm", "default"): [35.9655, 7.2364, 9.1555, 7.9005],
-    ("lstm", "stream, deep, dropout"): [36.6631, 8.4062, 9.3905, 8.6271],
-    ("lstm", "untied, full, clipped"): [33.7349, 9.8051, 10.9872, 9.6858],
+    ("rnn", "default"): [32.874, 8.2054, 10.4663, 9.08],
+    ("rnn", "stream, deep, dropout"): [39.2611, 7.7461, 8.815, 7.9908],
+    ("rnn", "untied, full, clipped"): [34.0194, 9.7392, 10.7777, 9.752],
+    ("gru", "default"): [34.4753, 7.8037, 9.5225, 8.1108],
+    ("gru", "stream, deep, dropout"): [42.7178, 7.7539, 9.5348, 9.0176],
+    ("gru", "untied, full, clipped"): [34.2949, 9.925, 10.9896, 9.6711],
+    ("lstm", "default"): [35.9654, 7.2367, 9.1555, 7.9008],
+    ("lstm", "stream, deep, dropout"): [36.4741, 7.2265, 9.1988, 8.4007],
+    ("lstm", "untied, full, clipped"): [33.7349, 9.8053, 10.9874, 9.6863],
 }
 
 

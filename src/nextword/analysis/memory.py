@@ -8,7 +8,6 @@ from torch import Tensor
 from torch.nn import functional
 
 from nextword.analysis.findings import Memory
-from nextword.model.devices import exact_float32
 from nextword.model.predictor import Predictor
 from nextword.tokens.score import perplexity
 from nextword.tokens.texts import Integers, Texts
@@ -67,7 +66,7 @@ def _gradient_sizes(predictor: Predictor, run: Integers) -> Tensor:
     network = predictor.network
     ids = network.tensor(run)
     vectors = network.embed(ids[:-1]).detach().requires_grad_()
-    with exact_float32(predictor.device):
+    with torch.backends.cudnn.flags(enabled=False):  # cuDNN has no backward pass outside training
         outputs, _ = network.recurrent(vectors, None)
         logits = network.logits(network.project(outputs[-1:], vectors[-1:])[0])
         loss = functional.cross_entropy(logits, ids[-1], reduction="sum")

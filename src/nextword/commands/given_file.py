@@ -64,7 +64,9 @@ def rows_to_score(file: str, settings: CorpusParams) -> Iterator[Iterator[list[R
         or ending in PACKED
         or Path(file).is_dir()
     ):
-        with opened(file, settings.model_copy(update={"unit": "line"})) as corpus:
+        with opened(
+            file, settings.model_copy(update={"unit": "auto" if is_table else "line"})
+        ) as corpus:
             yield _in_batches(corpus.records())
         return
     with arriving_lines(file, settings.encoding) as batches:

@@ -16,7 +16,7 @@ from nextword.tokens.score import Flags, Floats
 from nextword.tokens.vocabulary import Vocabulary
 
 NARROWEST_BEAM = 16
-NEGLIGIBLE = 0.002  # of an even share among the words asked for; below it lies nonsense
+NEGLIGIBLE = 0.002  # of an even share among the completions asked for; below it lies nonsense
 MOST_PIECES = 8  # after those that have been typed
 
 
@@ -50,7 +50,7 @@ class WordSearch:
             total += float(ways[behind].sum())
             # A longer word is less likely than its beginning, so most ways can never make the list.
             floor = sorted(found.values())[-top] if len(found) >= top else 0
-            floor = max(floor, NEGLIGIBLE * total / top)
+            floor = max(floor, NEGLIGIBLE * total / top) if typed.strip() else floor
             chosen = _best(ways, max(NARROWEST_BEAM, 2 * top), floor)
             for row in behind:  # however unlikely, what was typed has to be spelled out
                 for id in self._short_of(prefix[len(paths[row].spelled) :]):

@@ -5,14 +5,12 @@ the weights' gradient a step at a time. Here each step does only what needs the 
 rest is one large product afterwards. The weights and the results are torch's own.
 """
 
-from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.autograd import Function
-from torch.nn import functional
 
 
 class _Tanh(Function):
@@ -101,17 +99,19 @@ def _weight_gradients(d_sum: Tensor, states: Tensor) -> tuple[Tensor, Tensor]:
     return flat.T @ states[:-1].flatten(0, 1), flat.sum(0)
 
 
-def _run(
-    recurrence: type[Function], vectors: Tensor, state: Tensor, weights: list[Tensor], *_: object
-) -> tuple[Tensor, Tensor]:
-    of_input, of_state, input_bias, state_bias = weights
-    projected = functional.linear(vectors, of_input, input_bias)
+def _run(recurrence: type[Function], layer: Any, vectors: Tensor, state: Tensor) -> Any:
+    projected = nn.functional.linear(vectors, layer.weight_ih_l0, layer.bias_ih_l0)
     # Mixed precision chose the product's type; the rest follows it.
-    rest = (part.to(projected.dtype) for part in (state[0], of_state, state_bias))
+    rest = (part.to(projected.dtype) for part in (state[0], layer.weight_hh_l0, layer.bias_hh_l0))
     outputs = recurrence.apply(projected, *rest)
     return outputs, outputs[-1:]
 
 
-# Called as torch's functions of the same names are, for one layer.
-rnn_tanh = partial(_run, _Tanh)
-gru = partial(_run, _Gated)
+class RNN(nn.RNN):
+    def forward(self, input: Any, hx: Any = None) -> Any:
+        return _run(_Tanh, self, input, hx) if input.is_cpu else super().forward(input, hx)
+
+
+class GRU(nn.GRU):
+    def forward(self, input: Any, hx: Any = None) -> Any:
+        return _run(_Gated, self, input, hx) if input.is_cpu else super().forward(input, hx)

@@ -3,7 +3,6 @@
 import re
 import sys
 import threading
-import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Any
@@ -66,8 +65,6 @@ def set_up_for_training(device: torch.device) -> None:
         torch.cuda.set_device(device)
         torch.backends.cudnn.deterministic = True
         torch.backends.cudnn.allow_tf32 = False  # float32 is to mean float32
-        # Dropout makes new weights at every step, so they cannot be laid out once and for all.
-        warnings.filterwarnings("ignore", "RNN module weights are not part of single contiguous")
 
 
 def exact_float32(device: torch.device) -> AbstractContextManager[None]:
@@ -108,11 +105,3 @@ def rows_per_chunk(output_weight: torch.Tensor) -> int:
     """How many targets' logits to hold at once: what suits a CPU's cache, or keeps a GPU busy."""
     logits = 1 << 19 if output_weight.is_cpu else 1 << 27
     return max(256, logits // len(output_weight) // 256 * 256)
-
-
-def shape_step(device: torch.device) -> int:
-    """Lengths that vary are padded to a multiple of this, so that shapes repeat.
-
-    oneDNN compiles and keeps code for each shape, and a GPU records a whole step for each.
-    """
-    return 32 if device.type == "cpu" else 1024

@@ -55,7 +55,7 @@ class Encoder(nn.Module):
         own = lookup(self.embedding, ids)
         if self.affixes is None:
             return own
-        shared: Tensor = self.affixes(ids)
+        shared: Tensor = self.affixes(torch.arange(len(own)).to(own.device) if ids is None else ids)
         return own + shared
 
     @torch.no_grad()
@@ -65,8 +65,7 @@ class Encoder(nn.Module):
         self.affixes = None
 
     def set_dropout(self, rate: float) -> None:
-        self.dropout.set_rate(rate)
-        self.recurrent.dropout.set_rate(rate)
+        self.dropout.p = self.recurrent.dropout.p = rate
 
     def word_vectors(self) -> list[nn.Parameter]:
         """The tables with a row for each word."""

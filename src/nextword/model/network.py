@@ -56,13 +56,8 @@ class LanguageModel(Encoder):
 
     def read(self, batch: Batch, state: State | None = None) -> tuple[Tensor, State]:
         """The features (targets, width) of a batch. Its padding stops here."""
-        return self.features_at(self.tensor(batch.inputs), self.tensor(batch.positions), state)
-
-    def features_at(
-        self, ids: Tensor, positions: Tensor, state: State | None
-    ) -> tuple[Tensor, State]:
-        features, after = self(ids, state)
-        return features.flatten(0, 1).index_select(0, positions), after
+        features, after = self(self.tensor(batch.inputs), state)
+        return features.flatten(0, 1).index_select(0, self.tensor(batch.positions)), after
 
     def output_layer(self, words: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """Weights (words, width) and biases (words,) that score the given words, or all of them."""

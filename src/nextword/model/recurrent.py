@@ -2,28 +2,19 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from nextword.model import cpu_cells
+from nextword.model.cpu_cells import GRU, RNN
 from nextword.project.params import Cell, Connection
 
-
-@dataclass(frozen=True)
-class Kernels:
-    layer: type[nn.RNN | nn.GRU | nn.LSTM]  # holds the weights
-    one_step: Callable[..., Any]  # costs far less to call than these two, which run a sequence
-    on_cpu: Callable[..., Any]
-    on_gpu: Callable[..., Any]
-
-
-CELLS: dict[Cell, Kernels] = {
-    "rnn": Kernels(nn.RNN, torch.rnn_tanh_cell, cpu_cells.rnn_tanh, torch.rnn_tanh),
-    "gru": Kernels(nn.GRU, torch.gru_cell, cpu_cells.gru, torch.gru),
-    "lstm": Kernels(nn.LSTM, torch.lstm_cell, torch.lstm, torch.lstm),
+# Each cell's layer, and torch's function for one step of it, which costs far less to call.
+CELLS: dict[Cell, tuple[type[nn.RNN | nn.GRU | nn.LSTM], Callable[..., Any]]] = {
+    "rnn": (RNN, torch.rnn_tanh_cell),
+    "gru": (GRU, torch.gru_cell),
+    "lstm": (nn.LSTM, torch.lstm_cell),
 }
 
 LONGEST_MEMORY = 100  # steps, that a new unit may keep its state for
@@ -32,25 +23,13 @@ LONGEST_MEMORY = 100  # steps, that a new unit may keep its state for
 State = Tensor
 
 
-class LockedDropout(nn.Module):
+class LockedDropout(nn.Dropout):
     """Dropout with one mask for all time steps, so that it does not erase a memory step by step."""
 
-    keep: Tensor  # not a plain number, which a GPU's recording of a step would never read again
-
-    def __init__(self, rate: float) -> None:
-        super().__init__()
-        self.rate, self.is_used = rate, rate > 0
-        self.register_buffer("keep", torch.tensor(1.0 - rate), persistent=False)
-
-    def set_rate(self, rate: float) -> None:
-        self.rate = rate
-        self.keep.fill_(1 - rate)
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        if not (self.training and self.is_used):
-            return inputs
-        mask = torch.bernoulli(self.keep.expand(inputs.shape[1:])) / self.keep
-        return inputs * mask.to(inputs.dtype)
+    def forward(self, input: Tensor) -> Tensor:
+        if not self.training or self.p == 0:
+            return input
+        return input * super().forward(torch.ones_like(input[:1]))
 
 
 class RecurrentStack(nn.Module):
@@ -67,11 +46,11 @@ class RecurrentStack(nn.Module):
         self.units, self.connection = units, connection
         self.parts = 2 if cell == "lstm" else 1
         self.dropout = LockedDropout(dropout)
-        self.kernels = CELLS[cell]
+        layer_type, self.one_step = CELLS[cell]
         dense = connection == "dense"  # each layer reads the input and all the layers below
         widths = [inputs, *(inputs + units * n if dense else units for n in range(1, layers))]
         self.width = units * layers if dense else units
-        self.layers = nn.ModuleList(self.kernels.layer(width, units) for width in widths)
+        self.layers = nn.ModuleList(layer_type(width, units) for width in widths)
         gates = layers - 1 if connection == "highway" else 0
         self.gates = nn.ModuleList(nn.Linear(units, units) for _ in range(gates))
         if cell != "rnn":  # it has no gates
@@ -108,18 +87,14 @@ class RecurrentStack(nn.Module):
 
     def _run(self, layer: Any, inputs: Tensor, before: Tensor) -> tuple[Tensor, Tensor]:
         """One layer, with its state as (parts, rows, units)."""
-        paired, weights = self.parts == 2, layer.all_weights[0]
+        paired = self.parts == 2
         if inputs.shape[0] == 1 and not self.training:
             hidden = before.unbind() if paired else before[0]
-            after = self.kernels.one_step(inputs[0], hidden, *weights)
+            after = self.one_step(inputs[0], hidden, *layer.all_weights[0])
             after = torch.stack(after) if paired else after[None]
             return after[:1], after
-        weights[1] = self.dropout(weights[1][None])[0]  # the state's weights are dropped too
-        run = self.kernels.on_cpu if inputs.is_cpu else self.kernels.on_gpu
-        # Biases, one layer, no dropout of its own, a backward pass to come?, one way, time first.
-        options = True, 1, 0.0, torch.is_grad_enabled(), False, False
-        outputs, *after = run(inputs, before.split(1) if paired else before, weights, *options)
-        return outputs, torch.cat([part.float() for part in after])
+        outputs, after = layer(inputs, before.split(1) if paired else before)
+        return outputs, torch.cat([part.float() for part in after]) if paired else after
 
 
 @torch.no_grad()

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from nextword.corpus.text.codec import END
+from nextword.corpus.text.codec import END, PAD
 from nextword.model.devices import rows_per_chunk
 from nextword.model.network import LanguageModel
 from nextword.tokens.texts import Integers
 
 ALWAYS = 50  # the commonest words are in every candidate set
 SAMPLED = 100  # roughly how many of the others are drawn
-NO_TARGET = -1  # in a row of padding
+SHAPE_STEP = 32
 
 # A step's candidates, the log of each one's chance of being among them, and the targets' places.
 Drawn = tuple[Integers, Any, Integers]
@@ -35,17 +35,21 @@ class Candidates:
         chosen[targets] = True
         words = np.flatnonzero(chosen)
         chance = 1 - (1 - self.drawn[words]) * np.exp(len(targets) * self.log_absent[words])
-        return words, np.log(chance).astype(np.float32), np.searchsorted(words, targets)
+        # Padding has no probability. It rounds the set up, so that shapes repeat.
+        padding = (0, -len(words) % SHAPE_STEP)
+        return (
+            np.pad(words, padding, constant_values=PAD),
+            np.pad(np.log(chance), padding).astype(np.float32),
+            np.searchsorted(words, targets),
+        )
 
 
-def full_loss(network: LanguageModel, features: Tensor, targets: Tensor) -> Tensor:
-    return linear_cross_entropy(features, *network.output_layer(), targets)[0]
+def full_loss(network: LanguageModel, features: Tensor, targets: Integers) -> Tensor:
+    return linear_cross_entropy(features, *network.output_layer(), network.tensor(targets))[0]
 
 
-def sampled_loss(
-    network: LanguageModel, features: Tensor, targets: Tensor, words: Tensor, log_chance: Tensor
-) -> Tensor:
-    """Each of the `targets` is a place in `words`."""
+def sampled_loss(network: LanguageModel, features: Tensor, drawn: Drawn) -> Tensor:
+    words, log_chance, targets = map(network.tensor, drawn)
     weight, bias = network.output_layer(words)
     # A word that is seldom in the set stands for the many like it that are not.
     loss, of_target = linear_cross_entropy(features, weight, bias - log_chance, targets)
@@ -56,7 +60,7 @@ def sampled_loss(
 
 class _LinearCrossEntropy(torch.autograd.Function):
     """`cross_entropy(linear(features, weight, bias), targets, reduction="sum")`,
-    and each target's probability. A row with NO_TARGET counts for nothing.
+    and each target's probability.
 
     It takes a few rows at a time and finds their gradient at once (the probabilities, less one at
     the target), so the logits stay in cache and are never all in memory.
@@ -74,17 +78,16 @@ class _LinearCrossEntropy(torch.autograd.Function):
         wide = torch.float32 if dtype == torch.float16 else dtype
         features, weight, bias = features.to(dtype), weight.to(dtype), bias.to(dtype)
         for first in range(0, len(targets), rows):
-            chunk = slice(first, first + rows)
-            real, wanted = targets[chunk, None] != NO_TARGET, targets[chunk, None].clamp(min=0)
-            logits = torch.addmm(bias, features[chunk], weight.T)
-            probabilities = logits.softmax(1, wide)
+            wanted = targets[first : first + rows, None]
+            inputs = _rounded_up(features[first : first + rows])
+            probabilities = torch.addmm(bias, inputs, weight.T)[: len(wanted)].softmax(1, wide)
             of_target = probabilities.gather(1, wanted)
-            of_targets[chunk] = of_target.where(real, 1)[:, 0]
-            probabilities.scatter_(1, wanted, of_target - 1)
-            d_logits = torch.mul(probabilities, real.to(wide), out=logits)
+            of_targets[first : first + rows] = of_target[:, 0]
+            d_logits = probabilities.scatter_(1, wanted, of_target - 1)
             d_bias += d_logits.sum(0)
-            d_features[chunk] = d_logits @ weight
-            d_weight += d_logits.T @ features[chunk]
+            d_logits = _rounded_up(d_logits.to(dtype))
+            d_features[first : first + rows] = (d_logits @ weight)[: len(wanted)]
+            d_weight += d_logits.T @ inputs
         ctx.save_for_backward(*gradients)
         ctx.mark_non_differentiable(of_targets)
         return -of_targets.clamp(min=1e-37).log().sum(), of_targets
@@ -92,6 +95,12 @@ class _LinearCrossEntropy(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, scale: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:
         return *(gradient * scale for gradient in ctx.saved_tensors), None
+
+
+def _rounded_up(matrix: Tensor) -> Tensor:
+    """With a few rows of zeros, so that shapes repeat: oneDNN compiles and keeps code for each."""
+    missing = -len(matrix) % SHAPE_STEP if matrix.dtype == torch.bfloat16 else 0
+    return nn.functional.pad(matrix, (0, 0, 0, missing)) if missing else matrix
 
 
 linear_cross_entropy: Callable[..., tuple[Tensor, Tensor]] = _LinearCrossEntropy.apply

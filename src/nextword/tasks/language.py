@@ -5,34 +5,32 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from torch import Tensor
+from torch import Tensor, nn
 
 from nextword.baselines.kneser_ney import Ngram, within
 from nextword.baselines.ngram_folder import save_ngram
-from nextword.corpus.text.codec import PAD
 from nextword.evaluation.held_out import Evaluation
 from nextword.evaluation.metrics import PERPLEXITY
 from nextword.evaluation.next_words import evaluate_next_words
-from nextword.model.devices import shape_step
 from nextword.model.folder import TrainedModel
 from nextword.model.network import LanguageModel
 from nextword.model.predictor import Predictor
 from nextword.model.recurrent import State
-from nextword.model.softmax import NO_TARGET, Candidates, full_loss, sampled_loss
+from nextword.model.softmax import Candidates, full_loss, sampled_loss
 from nextword.project.params import Params, Run
 from nextword.tasks.language_recipe import base_for, choose_recipe, step_tokens
-from nextword.tasks.task import Baseline, Batches, Loss, Task
+from nextword.tasks.task import Baseline, Batches, Task
 from nextword.tokens.batching import sample_windows, shuffled_windows
 from nextword.tokens.overlap import seen_targets
 from nextword.tokens.store import Store
-from nextword.tokens.texts import Batch, Integers, Window
+from nextword.tokens.texts import Batch, Window
 
 VALIDATION_TARGETS = 20_000
 CALIBRATION_TARGETS = 6000
 SWAPS_PER_DROPOUT = 0.15
 
 
-class NextWordLoss(Loss):
+class NextWordLoss(nn.Module):
     """Teacher forcing: the summed loss of predicting each true word from the true words before."""
 
     def __init__(self, network: LanguageModel, store: Store, run: Run) -> None:
@@ -40,27 +38,16 @@ class NextWordLoss(Loss):
         self.network, self.texts = network, store.train
         self.candidates = Candidates(store.vocabulary.counts) if run.softmax == "sampled" else None
 
-    def tensors(self, examples: Window, random: np.random.Generator) -> list[Tensor]:
-        swaps = SWAPS_PER_DROPOUT * self.network.dropout.rate
-        batch = _swap_words(self.texts.read(examples), swaps, random)
-        targets, sample = batch.targets, []
-        if self.candidates is not None:
-            words, log_chance, targets = self.candidates.draw(batch.targets, random)
-            sample = [self._padded(words, PAD), self._padded(log_chance, 0)]
-        arrays = [batch.inputs, self._padded(batch.positions, 0), self._padded(targets, NO_TARGET)]
-        return list(map(self.network.tensor, arrays + sample))
-
     def forward(
-        self, state: State | None, ids: Tensor, positions: Tensor, targets: Tensor, *sample: Tensor
+        self, window: Window, state: State | None, random: np.random.Generator
     ) -> tuple[Tensor, State]:
-        features, after = self.network.features_at(ids, positions, state)
-        if sample:
-            return sampled_loss(self.network, features, targets, *sample), after.detach()
-        return full_loss(self.network, features, targets), after.detach()
-
-    def _padded(self, values: Integers, filler: int) -> Integers:
-        missing = -len(values) % shape_step(self.network.embedding.device)
-        return np.concatenate([values, np.full(missing, filler, values.dtype)])
+        swaps = SWAPS_PER_DROPOUT * self.network.dropout.p
+        batch = _swap_words(self.texts.read(window), swaps, random)
+        features, after = self.network.read(batch, None if window.fresh else state)
+        if self.candidates is None:
+            return full_loss(self.network, features, batch.targets), after.detach()
+        drawn = self.candidates.draw(batch.targets, random)
+        return sampled_loss(self.network, features, drawn), after.detach()
 
 
 def _swap_words(batch: Batch, share: float, random: np.random.Generator) -> Batch:
@@ -87,13 +74,11 @@ def batches(store: Store, run: Run) -> Batches:
 
 def validate(network: LanguageModel, store: Store, rank: int, processes: int) -> dict[str, float]:
     windows = sample_windows(store.valid, VALIDATION_TARGETS, batch_tokens=2048, seq_len=64)
-    shares = [each.share(rank, processes) for each in windows]
-    ids, places = (
-        store.valid.ids,
-        np.concatenate([store.valid.read(each).places for each in shares]),
-    )
+    predictor, shares = Predictor(network), (each.share(rank, processes) for each in windows)
+    readings = list(predictor.read(store.valid, shares))
+    ids, places = store.valid.ids, np.concatenate([each.places for each in readings])
     words = store.vocabulary.begin_units(ids[places], ids[places + 1]).sum()
-    return {"loss": Predictor(network).score(store.valid, shares).loss, "targets": float(words)}
+    return {"loss": predictor.score_readings(readings).loss, "targets": float(words)}
 
 
 def finish(network: LanguageModel, store: Store) -> None:

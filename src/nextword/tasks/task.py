@@ -1,13 +1,12 @@
 """All that the training loop and the stages ask of a task."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, Self
 
 import numpy as np
-from torch import Tensor, nn
+from torch import nn
 
 from nextword.evaluation.held_out import Evaluation
 from nextword.evaluation.metrics import Metric
@@ -24,23 +23,8 @@ class Examples(Protocol):
     def size(self) -> int:
         """The number of targets."""
 
-    @property
-    def fresh(self) -> bool:
-        """False if it goes on from the state that the step before left."""
-
     def share(self, rank: int, processes: int) -> Self:
         """One process's part."""
-
-
-class Loss(nn.Module, ABC):
-    """Holds the network. `forward` takes (state, *tensors) to (summed loss, state).
-
-    A GPU records it, so it may depend on nothing but tensors, and never reads one back.
-    """
-
-    @abstractmethod
-    def tensors(self, examples: Any, random: np.random.Generator) -> list[Tensor]:
-        """The host's part of a step."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +53,8 @@ class Task:
     network: Callable[[Architecture], Encoder]
     initialize: Callable[[Any, Store], None]  # a new network, from the training split
     batches: Callable[[Store, Run], Batches]
-    loss: Callable[[Any, Store, Run], Loss]
+    # A module that holds the network, and takes (examples, state, random) to (summed loss, state).
+    loss: Callable[[Any, Store, Run], nn.Module]
     # The totals that the metric needs, with `loss` and `targets`, over one process's share.
     validate: Callable[[Any, Store, int, int], dict[str, float]]
     finish: Callable[[Any, Store], None]  # a trained network, from the validation split

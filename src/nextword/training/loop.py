@@ -6,12 +6,10 @@ from itertools import islice
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from nextword.model.affixes import Affixes
 from nextword.model.devices import mixed_precision, set_up_for_training, training_dtype
 from nextword.model.encoder import Architecture, Encoder
-from nextword.model.recurrent import State
 from nextword.project.params import Run
 from nextword.tasks.task import Task
 from nextword.tokens.store import Store
@@ -22,8 +20,6 @@ from nextword.training.monitor import Monitor
 from nextword.training.optimizer import Optimizer, schedule
 from nextword.training.process_group import ProcessGroup
 from nextword.training.progress import Display
-from nextword.training.replay import Replay
-from nextword.training.word_optimizer import renews_whitening
 
 
 def train(
@@ -50,16 +46,8 @@ def train(
     if not history.step:
         task.initialize(network, store)
         monitor.end_start()
-    loss_of = task.loss(network, store, run)
-    replicated = group.replicate(loss_of)
+    loss_of = group.replicate(task.loss(network, store, run))
 
-    def update(state: State | None, *batch: Tensor) -> tuple[Tensor, Tensor, State | None]:
-        with mixed_precision(group.device, dtype):
-            loss, state = replicated(state, *batch)
-        # A fixed divisor gives every target the same weight, however full its batch.
-        return loss.detach(), optimizer.step(loss * (group.size / batches.step_targets)), state
-
-    replay = Replay(update) if group.device.type == "cuda" and group.size == 1 else update
     while not history.finished:
         network.train()
         epoch = batches.shuffled(np.random.default_rng([run.seed, history.epoch]))
@@ -68,10 +56,11 @@ def train(
                 break
             random = _seed_step(run.seed, history.step, group)
             network.set_dropout(history.dropout)
-            optimizer.prepare(history.step + 1, schedule(history.step, history.done))
-            batch = loss_of.tensors(examples.share(group.rank, group.size), random)
-            step = update if renews_whitening(history.step + 1) else replay  # eigh has to wait
-            loss, gradient_norm, state = step(None if examples.fresh else state, *batch)
+            with mixed_precision(group.device, dtype):
+                loss, state = loss_of(examples.share(group.rank, group.size), state, random)
+            # A fixed divisor gives every target the same weight, however full its batch.
+            loss_per_target = loss * group.size / batches.step_targets
+            gradient_norm = optimizer.step(loss_per_target, schedule(history.step, history.done))
             monitor.end_step(loss, gradient_norm, examples.size, state)
         monitor.end_epoch(task.metric, task.validate(network.eval(), store, group.rank, group.size))
 

@@ -85,7 +85,7 @@ class Monitor:
         cost = metric.cost(float(metric.of_totals(totals)))
         if self.history.end_epoch(totals["loss"] / totals["targets"], cost):
             weights = self.network.state_dict().items()
-            self.best_weights = {name: value.clone() for name, value in weights}
+            self.best_weights = {name: value.to("cpu", copy=True) for name, value in weights}
         self.display.end_epoch(self.history)
 
     def _look(self) -> None:

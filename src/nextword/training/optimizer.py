@@ -36,32 +36,27 @@ class Optimizer:
             {"params": [p for p in self.rest if p.ndim > 1], "weight_decay": run.weight_decay},
             {"params": [p for p in self.rest if p.ndim == 1], "weight_decay": 0},  # biases, gains
         ]
-        self.rate, on_gpu = network.embedding.new_zeros(()), network.embedding.is_cuda
-        self.adamw = torch.optim.AdamW(groups, self.rate, BETAS, fused=True, capturable=on_gpu)
+        self.adamw = torch.optim.AdamW(groups, betas=BETAS, fused=True)
         # Small gradients underflow in float16, so there the loss is scaled up as far as it will go.
         device, half = network.embedding.device.type, dtype == torch.float16
         self.scaler = torch.amp.GradScaler(device, 1024, growth_interval=1000, enabled=half)
 
-    def prepare(self, step: int, rate_share: float) -> None:
-        """The host's part of the step of this number, from 1."""
-        rate = self.run.learning_rate * rate_share
-        self.rate.fill_(rate)
-        # A short run sees a word seldom, so its vector takes longer steps.
-        word_rate = rate * (0.55 + 0.65 / max(1, self.run.epochs))
-        for each in self.words:
-            each.prepare(step, word_rate, rate * self.run.weight_decay * WORD_DECAY)
-
-    def step(self, loss: Tensor) -> Tensor:
+    def step(self, loss: Tensor, rate_share: float) -> Tensor:
         """Return the gradient's norm, without reading it back from a GPU."""
         self.scaler.scale(loss).backward()
         of_words = [RowGradient.take(each.table) for each in self.words]
         self._unscale(of_words)
         norm = self._clip(of_words)
+        rate = self.run.learning_rate * rate_share
+        for group in self.adamw.param_groups:
+            group["lr"] = rate
         self.scaler.step(self.adamw)
         self.scaler.update()
         self.adamw.zero_grad()
+        # A short run sees a word seldom, so its vector takes longer steps.
+        word_rate = rate * (0.55 + 0.65 / max(1, self.run.epochs))
         for optimizer, gradient in zip(self.words, of_words, strict=True):
-            optimizer.step(gradient)
+            optimizer.step(gradient, word_rate, rate * self.run.weight_decay * WORD_DECAY)
         return norm
 
     def state_dict(self) -> dict[str, Any]:
@@ -74,8 +69,6 @@ class Optimizer:
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.adamw.load_state_dict(state["adamw"])
-        for group in self.adamw.param_groups:
-            group["lr"] = self.rate  # loading put a copy there
         self.scaler.load_state_dict(state["scaler"])
         for optimizer, saved in zip(self.words, state["words"], strict=True):
             for name, value in saved.items():
@@ -91,16 +84,11 @@ class Optimizer:
         """`clip_grad_norm_`, but with a quicker norm, and on a CPU no pass unless it is needed."""
         words = [each.values for each in of_words]
         gradients = words + [each.grad for each in self.rest if each.grad is not None]
-        norm = _norm(gradients)
+        norm = torch.stack([each.flatten() @ each.flatten() for each in gradients]).sum().sqrt()
         if not (norm.is_cpu and norm <= self.run.clip):
             share = (self.run.clip / norm).clamp(max=1)
-            torch._foreach_mul_(gradients, share)
+            for each in gradients:
+                each.mul_(share)
             for each in words:
                 each.nan_to_num_(0)  # float16 has overflowed: the scaler skips AdamW's step too
         return norm
-
-
-def _norm(gradients: list[Tensor]) -> Tensor:
-    if gradients[0].is_cpu:
-        return torch.stack([each.flatten() @ each.flatten() for each in gradients]).sum().sqrt()
-    return torch.nn.utils.get_total_norm(gradients)

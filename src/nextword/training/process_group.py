@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -32,7 +33,9 @@ class ProcessGroup:
         """Make backward passes average their gradients over the group."""
         if self.size == 1:
             return module
-        return nn.parallel.DistributedDataParallel(module, broadcast_buffers=False)
+        # The argument has a new name, which the torch that older GPUs need does not know.
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            return nn.parallel.DistributedDataParallel(module, broadcast_buffers=False)
 
     def sum(self, *values: Tensor | float) -> list[float]:
         total = torch.tensor([float(value) for value in values], dtype=torch.float64)

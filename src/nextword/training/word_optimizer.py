@@ -32,17 +32,12 @@ class RowGradient:
         return cls(gradient.indices()[0], gradient.values())
 
 
-def renews_whitening(step: int) -> bool:
-    """At first every step does. Later it changes little, so four do as the steps double."""
-    return step < 8 or step % max(16, 2 ** step.bit_length() // 8) == 0
-
-
 class WordOptimizer:
     def __init__(self, table: Tensor, affixes: Affixes | None) -> None:
         self.table, self.affixes = table, affixes
-        self.rate, self.renews = table.new_zeros(()), True
         width = table.shape[1]
         self.state = {
+            "steps": torch.tensor(0),
             "covariance": table.new_zeros(width, width),
             "whitening": table.new_zeros(width, width),
             "word_squares": table.new_zeros(len(table)),
@@ -50,37 +45,33 @@ class WordOptimizer:
         }
 
     @torch.no_grad()
-    def prepare(self, step: int, rate: float, decay: float) -> None:
-        """For the step of this number, from 1. `decay` is the share that a step takes away."""
-        self.rate.fill_(rate * (1 - BETA**step) ** 0.5)  # as the averages start from zero
-        self.renews = renews_whitening(step)
-        if step % EVERY == 0:
-            for vectors in (self.table, *([self.affixes.vectors] if self.affixes else [])):
-                vectors.mul_((1 - decay) ** EVERY)
-
-    @torch.no_grad()
-    def step(self, gradient: RowGradient) -> None:
-        if self.renews:
-            self._renew_whitening(gradient.values)
-        values = gradient.values @ self.state["whitening"]
-        squares = values.square().mean(1)
+    def step(self, gradient: RowGradient, rate: float, decay: float) -> None:
+        """`decay` is the share of each vector that a step takes away."""
+        steps = int(self.state["steps"].add_(1))
+        values = self._whiten(gradient.values, steps)
+        rate *= (1 - BETA**steps) ** 0.5  # as the averages start from zero
+        moves = [(self.table, self.state["word_squares"], gradient.rows[:, None])]
         if self.affixes:
-            rows, sums = self.affixes.sums(gradient.rows, torch.column_stack([values, squares]))
-            averages = self.state["affix_squares"]
-            self._move(self.affixes.vectors, averages, rows, sums[:, :-1], sums[:, -1])
-        self._move(self.table, self.state["word_squares"], gradient.rows, values, squares)
+            shared = self.affixes.of_word.index_select(0, gradient.rows)
+            moves.append((self.affixes.vectors, self.state["affix_squares"], shared))
+        squares = values.square().mean(1)
+        for vectors, averages, rows in moves:
+            if steps % EVERY == 0:
+                vectors.mul_((1 - decay) ** EVERY)
+            averages.mul_(BETA)
+            for each in rows.T:
+                averages.index_add_(0, each, squares, alpha=1 - BETA)
+            for each in rows.T:
+                lengths = -rate / (averages.index_select(0, each).sqrt() + 1e-8)
+                vectors.index_add_(0, each, values * lengths[:, None])
 
-    def _move(
-        self, vectors: Tensor, averages: Tensor, rows: Tensor, values: Tensor, squares: Tensor
-    ) -> None:
-        averages.mul_(BETA).index_add_(0, rows, squares, alpha=1 - BETA)
-        lengths = -self.rate / (averages.index_select(0, rows).sqrt() + 1e-8)
-        vectors.index_add_(0, rows, values * lengths[:, None])
-
-    def _renew_whitening(self, values: Tensor) -> None:
+    def _whiten(self, values: Tensor, steps: int) -> Tensor:
         """The rows' gradients crowd into a few directions. Give the other directions their turn."""
-        covariance = self.state["covariance"].lerp_(values.T @ values, NEW_SHARE)
-        # A run that has blown up is stopped by its loss, which says so better than eigh would.
-        variances, directions = torch.linalg.eigh(covariance.nan_to_num(0, 0, 0))
-        relative = variances.clamp(min=0) / (variances.mean() + 1e-30)
-        self.state["whitening"].copy_(directions * (relative + DAMPING).rsqrt() @ directions.T)
+        # It changes ever less, so later it is renewed only four times as the steps double.
+        if steps < 8 or steps % max(16, 2 ** steps.bit_length() // 8) == 0:
+            covariance = self.state["covariance"].lerp_(values.T @ values, NEW_SHARE)
+            # A run that has blown up is stopped by its loss, which says so better than eigh would.
+            variances, directions = torch.linalg.eigh(covariance.nan_to_num(0, 0, 0))
+            relative = variances.clamp(min=0) / (variances.mean() + 1e-30)
+            self.state["whitening"] = directions * (relative + DAMPING).rsqrt() @ directions.T
+        return values @ self.state["whitening"]
