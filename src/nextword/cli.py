@@ -5,12 +5,31 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
-from pydantic import BaseModel, ValidationError
 
 import nextword
+from nextword.commands.options import (
+    BY_DEFAULT,
+    Ban,
+    BanFile,
+    CacheFit,
+    Column,
+    Corpus,
+    Format,
+    Header,
+    ModelFolder,
+    OnDevice,
+    ReadAs,
+    UseCache,
+    banned_words,
+    chosen_cache,
+    decoding_option,
+    flag,
+    from_options,
+    reading_settings,
+)
 from nextword.project.errors import NextwordError, one_line_errors
 from nextword.project.layout import PARAMS
-from nextword.project.params import Cache, CorpusParams, Decoding, FileFormat
+from nextword.project.params import Decoding
 
 app = typer.Typer(
     help="Word-level RNN, GRU and LSTM language models of your own text.",
@@ -19,33 +38,6 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-BY_DEFAULT = "By default, a table for a terminal and jsonl for a pipe."
-ModelFolder = Annotated[Path, typer.Argument(metavar="MODEL", help="Such as data/models/lstm.")]
-Format = Annotated[
-    Literal["table", "jsonl", "tsv"] | None,
-    typer.Option("--format", help=BY_DEFAULT),
-]
-OnDevice = Annotated[str, typer.Option("--device", help="cpu, cuda, cuda:N or auto.")]
-UseCache = Annotated[bool, typer.Option("--cache", help="Favour the words read so far.")]
-CacheFit = Annotated[
-    Path | None, typer.Option(help="Use the cache as fitted in this file of data/analysis/.")
-]
-Corpus = Annotated[str | None, typer.Option(help="Your text: the value for corpus.path.")]
-Column = Annotated[str | None, typer.Option(help="Its column: a name, a number, a path or null.")]
-ReadAs = Annotated[FileFormat, typer.Option("--read-as", help="Overrules the file's ending.")]
-Header = Annotated[bool, typer.Option(help="Whether a table has a row of column names.")]
-Ban = Annotated[list[str] | None, typer.Option(help="A word or phrase to avoid; repeatable.")]
-BanFile = Annotated[Path | None, typer.Option(help="A file of them, one a line.")]
-
-
-def _flag(name: str, help: str) -> Any:
-    return typer.Option(False, f"--{name}", help=help)
-
-
-def _decoding(name: str) -> Any:
-    field = Decoding.model_fields[name]
-    return typer.Option(field.default, f"--{name.replace('_', '-')}", help=field.description)
-
 
 @app.command()
 def score(
@@ -53,11 +45,11 @@ def score(
     model: ModelFolder,
     file: Annotated[str, typer.Argument(help="Lines, or a table; - is standard input.")] = "-",
     column: Column = None,
-    words: bool = _flag("words", "Add each word's surprisal and offsets."),
-    by_spaces: bool = _flag("by-spaces", "The same, for the text's own space-separated words."),
+    words: bool = flag("words", "Add each word's surprisal and offsets."),
+    by_spaces: bool = flag("by-spaces", "The same, for the text's own space-separated words."),
     end: Annotated[bool, typer.Option(help="Whether the end of a text is scored too.")] = True,
-    fast: bool = _flag("fast", "Estimate the softmax: several times as quick, and not exact."),
-    carry: bool = _flag("carry", "Keep a stream's state between lines."),
+    fast: bool = flag("fast", "Estimate the softmax: several times as quick, and not exact."),
+    carry: bool = flag("carry", "Keep a stream's state between lines."),
     cache: UseCache = False,
     cache_fit: CacheFit = None,
     style: Format = None,
@@ -75,8 +67,10 @@ def score(
         found = [each.by_spaces() for each in found] if by_spaces else found
         return [(each, others) for each, (_, others) in zip(found, rows, strict=True)]
 
-    with rows_to_score(file, _reading(context)) as batches:
-        scorer = nextword.load(model, device).scorer(carry, _cache(cache, cache_fit), end, fast)
+    with rows_to_score(file, reading_settings(context)) as batches:
+        scorer = nextword.load(model, device).scorer(
+            carry, chosen_cache(cache, cache_fit), end, fast
+        )
         print_scores(map(scored, batches), style, words or by_spaces)
 
 
@@ -96,7 +90,7 @@ def evaluate(
     encoding: str = "utf-8",
     unit: Annotated[str, typer.Option(help="One text: auto, line, paragraph or file.")] = "auto",
     pattern: Annotated[str | None, typer.Option(help="Its (group) is the text.")] = None,
-    sentences: bool = _flag("sentences", "Split each text into sentences."),
+    sentences: bool = flag("sentences", "Split each text into sentences."),
     device: OnDevice = "cpu",
 ) -> None:
     """Give every held-out figure on a file, with 95% intervals, and compare several models."""
@@ -105,7 +99,7 @@ def evaluate(
 
     has_file = len(paths) > 1 and not Path(paths[-1], LABEL).exists()
     *models, file = paths if has_file else [*paths, "-"]
-    evaluate_models(models, file, _reading(context), device, style)
+    evaluate_models(models, file, reading_settings(context), device, style)
 
 
 @app.command()
@@ -113,7 +107,7 @@ def predict(
     model: ModelFolder,
     text: Annotated[str, typer.Argument(help="What has been written so far.")] = "",
     top: Annotated[int, typer.Option(min=1, help="How many words to show.")] = 10,
-    complete: bool = _flag("complete", "The last word is half typed."),
+    complete: bool = flag("complete", "The last word is half typed."),
     ban: Ban = None,
     ban_file: BanFile = None,
     cache: UseCache = False,
@@ -125,7 +119,7 @@ def predict(
 
     print_predictions(
         nextword.load(model).predict(
-            text, top, complete, _cache(cache, cache_fit), _banned(ban, ban_file)
+            text, top, complete, chosen_cache(cache, cache_fit), banned_words(ban, ban_file)
         ),
         style,
     )
@@ -136,16 +130,16 @@ def generate(
     context: typer.Context,
     model: ModelFolder,
     prompt: Annotated[str, typer.Argument(help="The opening to continue.")] = "",
-    samples: int = _decoding("samples"),
-    max_words: int = _decoding("max_words"),
-    greedy: bool = _flag("greedy", "Always take the likeliest word."),
-    temperature: float = _decoding("temperature"),
-    top_k: int = _decoding("top_k"),
-    top_p: float = _decoding("top_p"),
-    beams: int = _decoding("beams"),
-    no_repeat: int = _decoding("no_repeat"),
-    allow_unknown: bool = _decoding("allow_unknown"),
-    allow_placeholders: bool = _decoding("allow_placeholders"),
+    samples: int = decoding_option("samples"),
+    max_words: int = decoding_option("max_words"),
+    greedy: bool = flag("greedy", "Always take the likeliest word."),
+    temperature: float = decoding_option("temperature"),
+    top_k: int = decoding_option("top_k"),
+    top_p: float = decoding_option("top_p"),
+    beams: int = decoding_option("beams"),
+    no_repeat: int = decoding_option("no_repeat"),
+    allow_unknown: bool = decoding_option("allow_unknown"),
+    allow_placeholders: bool = decoding_option("allow_placeholders"),
     ban: Ban = None,
     ban_file: BanFile = None,
     seed: Annotated[int | None, typer.Option(min=0, help="Makes the samples repeatable.")] = None,
@@ -154,8 +148,8 @@ def generate(
     """Continue a prompt: a sample a line or, for verse, a sample a stanza."""
     from nextword.commands.printing import print_generation
 
-    given = {"banned": _banned(ban, ban_file)} | ({"temperature": 0} if greedy else {})
-    decoding = _from_options(Decoding, context, given)
+    given = {"banned": banned_words(ban, ban_file)} | ({"temperature": 0} if greedy else {})
+    decoding = from_options(Decoding, context, given)
     print_generation(nextword.load(model, device).generate(prompt, decoding, seed))
 
 
@@ -165,7 +159,7 @@ def export(
     output: Annotated[
         Path | None, typer.Argument(help="By default, the model's name.onnx.")
     ] = None,
-    force: bool = _flag("force", "Replace a file that is not an earlier export."),
+    force: bool = flag("force", "Replace a file that is not an earlier export."),
 ) -> None:
     """Write a model as ONNX, with its state as an input and an output."""
     from nextword.commands.export import export_onnx
@@ -257,44 +251,6 @@ def ui(port: int = 5000) -> None:
     from nextword.commands.review import serve_ui
 
     serve_ui(port)
-
-
-def _from_options[Settings: BaseModel](
-    kind: type[Settings], context: typer.Context, given: dict[str, Any]
-) -> Settings:
-    """Each setting is the option of the same name, if there is one."""
-    named = {name: value for name, value in context.params.items() if name in kind.model_fields}
-    try:
-        return kind.model_validate(named | given)
-    except ValidationError as error:
-        from nextword.project.params_file import not_allowed
-
-        problem = error.errors()[0]
-        context.fail(not_allowed(f"--{problem['loc'][0]}".replace("_", "-"), problem))
-
-
-def _reading(context: typer.Context) -> CorpusParams:
-    from nextword.commands.own_corpus import corpus_settings
-
-    given = corpus_settings(None, context.params["column"]) | {"format": context.params["read_as"]}
-    return _from_options(CorpusParams, context, given)
-
-
-def _banned(given: list[str] | None, file: Path | None) -> list[str]:
-    from nextword.commands.lines import arriving_lines
-
-    if file is None:
-        return list(given or [])
-    with arriving_lines(str(file), "utf-8", "save it as UTF-8") as batches:
-        return [*(given or []), *(line for lines in batches for line in lines)]
-
-
-def _cache(wanted: bool, fit: Path | None) -> Cache | None:
-    if fit:
-        from nextword.analysis.findings import fitted_cache
-
-        return fitted_cache(fit)
-    return Cache() if wanted else None
 
 
 def main() -> None:

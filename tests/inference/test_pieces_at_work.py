@@ -8,7 +8,8 @@ import pytest
 from nextword import Cache, Decoding
 from nextword.corpus.text.codec import END
 from nextword.evaluation.next_words import evaluate_next_words
-from nextword.stages.generate import usual_openings
+from nextword.tokens.openings import usual_openings
+from nextword.tokens.store import load_store
 
 from support import at_work, fit, prose, prose_store, small_run
 
@@ -117,8 +118,7 @@ def test_no_repeat_counts_words_not_pieces(model, way):
         assert len(set(filter(None, words))) == len(list(filter(None, words)))
 
 
-def test_prompts_are_whole_words_from_the_corpus(model, folder, monkeypatch):
-    monkeypatch.setattr("nextword.stages.generate.TOKENS", folder / "tokens")
-    prompts = usual_openings(model.vocabulary)
+def test_prompts_are_whole_words_from_the_corpus(model, folder):
+    prompts = usual_openings(load_store(folder / "tokens").valid, model.vocabulary)
     assert len(prompts) == 3
     assert all(any(text.startswith(f"{each} ") for text in prose(40, 1)) for each in prompts)

@@ -1,0 +1,74 @@
+"""The options that several commands have, and the settings that they stand for."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+from pydantic import BaseModel, ValidationError
+
+from nextword.project.params import Cache, CorpusParams, Decoding, FileFormat
+
+BY_DEFAULT = "By default, a table for a terminal and jsonl for a pipe."
+ModelFolder = Annotated[Path, typer.Argument(metavar="MODEL", help="Such as data/models/lstm.")]
+Format = Annotated[
+    Literal["table", "jsonl", "tsv"] | None,
+    typer.Option("--format", help=BY_DEFAULT),
+]
+OnDevice = Annotated[str, typer.Option("--device", help="cpu, cuda, cuda:N or auto.")]
+UseCache = Annotated[bool, typer.Option("--cache", help="Favour the words read so far.")]
+CacheFit = Annotated[
+    Path | None, typer.Option(help="Use the cache as fitted in this file of data/analysis/.")
+]
+Corpus = Annotated[str | None, typer.Option(help="Your text: the value for corpus.path.")]
+Column = Annotated[str | None, typer.Option(help="Its column: a name, a number, a path or null.")]
+ReadAs = Annotated[FileFormat, typer.Option("--read-as", help="Overrules the file's ending.")]
+Header = Annotated[bool, typer.Option(help="Whether a table has a row of column names.")]
+Ban = Annotated[list[str] | None, typer.Option(help="A word or phrase to avoid; repeatable.")]
+BanFile = Annotated[Path | None, typer.Option(help="A file of them, one a line.")]
+
+
+def flag(name: str, help: str) -> Any:
+    return typer.Option(False, f"--{name}", help=help)
+
+
+def decoding_option(name: str) -> Any:
+    field = Decoding.model_fields[name]
+    return typer.Option(field.default, f"--{name.replace('_', '-')}", help=field.description)
+
+
+def from_options[Settings: BaseModel](
+    kind: type[Settings], context: typer.Context, given: dict[str, Any]
+) -> Settings:
+    """Each setting is the option of the same name, if there is one."""
+    named = {name: value for name, value in context.params.items() if name in kind.model_fields}
+    try:
+        return kind.model_validate(named | given)
+    except ValidationError as error:
+        from nextword.project.params_file import not_allowed
+
+        problem = error.errors()[0]
+        context.fail(not_allowed(f"--{problem['loc'][0]}".replace("_", "-"), problem))
+
+
+def reading_settings(context: typer.Context) -> CorpusParams:
+    from nextword.commands.own_corpus import corpus_settings
+
+    given = corpus_settings(None, context.params["column"]) | {"format": context.params["read_as"]}
+    return from_options(CorpusParams, context, given)
+
+
+def banned_words(given: list[str] | None, file: Path | None) -> list[str]:
+    from nextword.commands.lines import arriving_lines
+
+    if file is None:
+        return list(given or [])
+    with arriving_lines(str(file), "utf-8", "save it as UTF-8") as batches:
+        return [*(given or []), *(line for lines in batches for line in lines)]
+
+
+def chosen_cache(wanted: bool, fit: Path | None) -> Cache | None:
+    if fit:
+        from nextword.analysis.findings import fitted_cache
+
+        return fitted_cache(fit)
+    return Cache() if wanted else None
