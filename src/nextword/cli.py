@@ -1,5 +1,6 @@
 """The `nextword` command. Each command imports what it needs, so that `--help` is instant."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -19,6 +20,7 @@ from nextword.commands.options import (
     ModelFolder,
     OnDevice,
     ReadAs,
+    Unit,
     UseCache,
     banned_words,
     chosen_cache,
@@ -56,6 +58,7 @@ def score(
     read_as: ReadAs = "auto",
     header: Header = True,
     encoding: str = "utf-8",
+    unit: Unit = "line",
     device: OnDevice = "cpu",
 ) -> None:
     """Give the log-probability and perplexity of each line, or of each row of a table."""
@@ -67,7 +70,9 @@ def score(
         found = [each.by_spaces() for each in found] if by_spaces else found
         return [(each, others) for each, (_, others) in zip(found, rows, strict=True)]
 
-    with rows_to_score(file, reading_settings(context)) as batches:
+    # A model that does not keep line breaks takes them for spaces.
+    settings = reading_settings(context).model_copy(update={"stanzas": unit != "line"})
+    with rows_to_score(file, settings) as batches:
         scorer = nextword.load(model, device).scorer(
             carry, chosen_cache(cache, cache_fit), end, fast
         )
@@ -88,7 +93,7 @@ def evaluate(
     read_as: ReadAs = "auto",
     header: Header = True,
     encoding: str = "utf-8",
-    unit: Annotated[str, typer.Option(help="One text: auto, line, paragraph or file.")] = "auto",
+    unit: Unit = "auto",
     pattern: Annotated[str | None, typer.Option(help="Its (group) is the text.")] = None,
     sentences: bool = flag("sentences", "Split each text into sentences."),
     device: OnDevice = "cpu",
@@ -99,6 +104,8 @@ def evaluate(
 
     has_file = len(paths) > 1 and not Path(paths[-1], LABEL).exists()
     *models, file = paths if has_file else [*paths, "-"]
+    if (not has_file and os.isatty(0)) or any(Path(each).is_file() for each in models):
+        context.fail("name one or more models' folders, and then one file")
     evaluate_models(models, file, reading_settings(context), device, style)
 
 

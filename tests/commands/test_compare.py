@@ -42,3 +42,12 @@ def test_a_subword_run_is_set_against_a_revision_an_experiment_or_a_folder(comma
 def test_runs_on_other_text_are_not_compared(command):
     run_with(1.0, tokenizer="subwords", lowercase=False)
     assert "normalised by other rules (lowercase)" in command("compare", "HEAD", status=1)
+
+
+def test_metrics_from_before_a_run_that_stopped_part_of_the_way_are_refused(command):
+    def text(md5):
+        return [{"path": "data/normalized", "md5": md5}]
+
+    stages = {"normalize": {"outs": text("new")}, "evaluate@lstm": {"deps": text("old")}}
+    write_json(Path("dvc.lock"), {"stages": stages})
+    assert "no metrics of its present params and data" in command("compare", "HEAD", status=1)

@@ -7,6 +7,7 @@ import io
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -27,6 +28,8 @@ WRITERS = {
     "a.csv": lambda path: ROWS.to_csv(path, index=False),
     "a.csv.gz": lambda path: ROWS.to_csv(path, index=False, sep=";", encoding="utf-8-sig"),
     "a.jsonl": lambda path: ROWS.to_json(path, orient="records", lines=True),
+    "a.json": ROWS.to_json,
+    "b.json": lambda path: Path(path).write_text(json.dumps(ROWS.to_dict("list"))),
     "a.parquet": ROWS.to_parquet,
     "a.xlsx": lambda path: ROWS.replace("=", "", regex=True).to_excel(path, index=False),
 }
@@ -63,7 +66,7 @@ def test_a_tables_rows_come_back_with_their_other_columns(command, name):
     )
     assert [str(row["id"]) for row in found] == ["1", "2", "3"]
     assert (found[0]["targets"], found[0]["input_targets"]) == (6, "x")
-    assert type(found[0]["id"]) is (int if name in ("a.jsonl", "a.parquet") else str)
+    assert type(found[0]["id"]) is (int if "json" in name or name == "a.parquet" else str)
 
 
 def test_a_table_as_tsv_has_a_header_and_stays_text(command):
@@ -172,3 +175,19 @@ def test_a_ban_file_may_be_saved_by_windows(command, tmp_path):
         "predict", "one", "the", "--top", "1", "--ban-file", "ban.txt", "--ban", best[2]
     )
     assert records(found)[0]["word"] == best[3]
+
+
+def test_even_two_rows_are_seen_to_be_a_table(command):
+    Path("a.txt").write_text("item,sentence\n1,The fox, they say\n")
+    assert "looks like a table" in command("score", "one", "a.txt", status=1)
+
+
+def test_score_can_take_a_stanza_as_a_text(command):
+    Path("a.txt").write_text("The fox\ngreets\n\nA judge\nfollows\n")
+    found = records(command("score", "one", "a.txt", "--unit", "auto"))
+    assert [row["text"] for row in found] == ["The fox\ngreets", "A judge\nfollows"]
+
+
+def test_evaluate_says_that_it_takes_one_file_last(command):
+    Path("a.txt").write_text("a fox")
+    assert "and then one file" in command("evaluate", "one", "a.txt", "a.txt", status=2)

@@ -8,10 +8,11 @@ import pytest
 from nextword import Cache, Decoding
 from nextword.corpus.text.codec import END
 from nextword.evaluation.next_words import evaluate_next_words
+from nextword.project.params import VocabParams
 from nextword.tokens.openings import usual_openings
 from nextword.tokens.store import load_store
 
-from support import at_work, fit, prose, prose_store, small_run
+from support import PROSE, at_work, fit, make_store, prose, prose_store, small_run
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +70,7 @@ def test_predictions_are_the_likeliest_whole_words_with_their_true_probabilities
     assert len(found) == 8
     assert sum(each.probability for each in found) <= 1
     for each in found:
-        assert each.ends or each.word.replace("'", "").isalpha()
+        assert each.ends or each.word == "\n" or each.word.replace("'", "").isalpha()
         true = context.log_probability(None if each.ends else each.word)
         assert math.log(each.probability) == pytest.approx(true, abs=2e-3)
     known = {word.strip("“”!,.;()") for line in prose(100) for word in line.split()}
@@ -122,3 +123,24 @@ def test_prompts_are_whole_words_from_the_corpus(model, folder):
     prompts = usual_openings(load_store(folder / "tokens").valid, model.vocabulary)
     assert len(prompts) == 3
     assert all(any(text.startswith(f"{each} ") for text in prose(40, 1)) for each in prompts)
+
+
+def test_no_space_is_assumed_after_an_opening_quote_or_at_the_end_of_a_line(model):
+    best = model.predict("“", top=2)
+    assert ({each.word for each in best}, sum(each.probability for each in best) > 0.8) == (
+        {"A", "The"},
+        True,
+    )
+    assert model.start("“").log_probability(best[0].word) == pytest.approx(
+        math.log(best[0].probability), abs=0.01
+    )
+    assert model.predict("The old fox greets a tall judge;", top=1)[0].word == "\n"
+
+
+def test_in_a_script_without_spaces_the_last_piece_may_be_half_of_another(tmp_path):
+    lines = ["曹操。", "曹操！", "甲曹丕"] * 100 + ["曹操。"] * 200
+    store = make_store(tmp_path, lines, lines[:9], lines[:9], VocabParams(max_word=300), **PROSE)
+    model = at_work(fit(store, small_run())[0])
+    assert len(store.vocabulary.split("曹")) >= len(store.vocabulary.split("曹操"))
+    assert model.predict("曹", top=1, complete=True)[0].word == "曹操"
+    assert model.generate("曹", Decoding(temperature=0)).continuations[0].text == "曹操。"

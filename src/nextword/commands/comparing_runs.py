@@ -15,12 +15,7 @@ def compare_runs(names: list[str]) -> None:
     """One run is set against the workspace."""
     if len(names) > 2:
         raise NextwordError("name one run, to compare with this folder's, or two")
-    runs = [
-        Revision(name, folder=Path(name))
-        if (Path(name) / PARAMS).is_file()
-        else Revision.named(name)
-        for name in names
-    ]
+    runs = list(map(_run_named, names))
     then, now = [*runs, Revision()][:2]
     before, after = (
         {name: found[METRIC] for name, found in run.metrics().items() if METRIC in found}
@@ -28,7 +23,9 @@ def compare_runs(names: list[str]) -> None:
     )
     for run, found in ((then, before), (now, after)):
         if not found or run.edited_since_run():
-            raise NextwordError(f"{run.name} has no metrics of its present params: run `dvc repro`")
+            raise NextwordError(
+                f"{run.name} has no metrics of its present params and data: run `dvc repro`"
+            )
     if reason := data_difference(then, now):
         raise NextwordError(f"{then.name} and {now.name} cannot be compared: {reason}")
     rows = [
@@ -43,6 +40,15 @@ def compare_runs(names: list[str]) -> None:
         for name in before | after
     ]
     print(markdown_table(rows), end="")
+
+
+def _run_named(name: str) -> Revision:
+    if (Path(name) / PARAMS).is_file():
+        return Revision(name, folder=Path(name))
+    try:
+        return Revision.named(name)
+    except NextwordError as error:
+        raise NextwordError(f"{name} is no folder with a {PARAMS}, and {error}") from error
 
 
 def _title(run: Revision) -> str:

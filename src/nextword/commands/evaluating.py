@@ -1,6 +1,7 @@
 """`nextword evaluate`: some models' held-out figures on a file, and their paired comparison."""
 
 import math
+import sys
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -38,6 +39,8 @@ def evaluate_models(
     }
     figures = [_figures(name, models[name], found[name]) for name in found]
     pairs = _pairs(models, found)
+    if any(pair["metric"] != PERPLEXITY.name for pair in pairs):
+        print("the vocabularies differ, so compare bits/char, not perplexity", file=sys.stderr)
     tables = [list(map(_shown_figures, figures)), list(map(_shown_pair, pairs))]
     print_records_or_tables(figures + pairs, tables, style)
 

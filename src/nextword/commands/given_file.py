@@ -47,6 +47,10 @@ def opened(file: str, settings: CorpusParams) -> Iterator[Corpus]:
                 print(*corpus.decisions(), sep="\n", file=sys.stderr)
     except NextwordError as error:
         message = str(error)
+        if file == "-":
+            message = message.replace(
+                "it is packed, give it its ending", "it is no text, name a file"
+            )
         for setting, option in AS_OPTIONS.items():
             message = re.sub(setting, option, message)
         raise NextwordError(message) from error
@@ -58,15 +62,11 @@ def rows_to_score(file: str, settings: CorpusParams) -> Iterator[Iterator[list[R
     ending = Path(file).suffix.lower()
     promised = ENDINGS.get(ending, "auto") if settings.format == "auto" else settings.format
     is_table = promised in TABLES or settings.column is not None or not settings.header
-    if (
-        is_table
-        or settings.format not in ("auto", "text")
-        or ending in PACKED
-        or Path(file).is_dir()
-    ):
-        with opened(
-            file, settings.model_copy(update={"unit": "auto" if is_table else "line"})
-        ) as corpus:
+    by_lines = settings.format in ("auto", "text") and settings.unit == "line"
+    if is_table or not by_lines or ending in PACKED or Path(file).is_dir():
+        if is_table and settings.unit == "line":  # a list of words is still one text
+            settings = settings.model_copy(update={"unit": "auto"})
+        with opened(file, settings) as corpus:
             yield _in_batches(corpus.records())
         return
     with arriving_lines(file, settings.encoding) as batches:

@@ -22,6 +22,7 @@ CacheFit = Annotated[
 Corpus = Annotated[str | None, typer.Option(help="Your text: the value for corpus.path.")]
 Column = Annotated[str | None, typer.Option(help="Its column: a name, a number, a path or null.")]
 ReadAs = Annotated[FileFormat, typer.Option("--read-as", help="Overrules the file's ending.")]
+Unit = Annotated[str, typer.Option(help="One text of plain text: auto, line, paragraph or file.")]
 Header = Annotated[bool, typer.Option(help="Whether a table has a row of column names.")]
 Ban = Annotated[list[str] | None, typer.Option(help="A word or phrase to avoid; repeatable.")]
 BanFile = Annotated[Path | None, typer.Option(help="A file of them, one a line.")]

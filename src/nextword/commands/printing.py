@@ -75,7 +75,7 @@ def print_predictions(predictions: list[Prediction], style: str | None) -> None:
             line = (
                 f"{each.probability:7.2%} ",
                 (f"{bar:<{BAR_WIDTH}} ", "cyan"),
-                (_plain(each.word), "dim" if each.ends else ""),
+                (_plain(each.word.replace("\n", "↵")), "dim" if each.ends else ""),
             )
             console.print(Text.assemble(*line))
 

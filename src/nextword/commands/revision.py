@@ -53,7 +53,7 @@ class Revision:
         return dict(lock.get("stages", {}).get("normalize", {}))
 
     def edited_since_run(self) -> list[str]:
-        """The settings that are no longer those by which the metrics were made."""
+        """The settings and data that are no longer those by which the metrics were made."""
         params, lock = (self._read(path, dict[str, Any]) or {} for path in (PARAMS, LOCK))
         models = {f"models.{name}": entry for name, entry in params.get("models", {}).items()}
         stages = [
@@ -64,7 +64,9 @@ class Revision:
         ]
         records = (lock.get("stages", {}).get(stage, {}).get("params", {}) for stage in stages)
         used = [item for record in records for item in record.get(PARAMS.name, {}).items()]
-        return sorted({key for key, value in used if (params | models).get(key) != value})
+        edited = {key for key, value in used if (params | models).get(key) != value}
+        measuring = [NGRAM, *(f"evaluate@{name}" for name in params.get("models", {}))]
+        return sorted(edited) or _remade_inputs(lock.get("stages", {}), measuring)
 
     def _read[Content](self, path: Path, kind: type[Content]) -> Content | None:
         if (text := self._text(path)) is None:
@@ -82,3 +84,13 @@ class Revision:
         if not git("ls-tree", self.commit, "--", str(path)):
             return None
         return git("cat-file", "blob", f"{self.commit}:./{path}")
+
+
+def _remade_inputs(stages: dict[str, Any], names: list[str]) -> list[str]:
+    """What a run that stopped part of the way has made anew, since these stages read it."""
+    outputs = (output for stage in stages.values() for output in stage.get("outs", []))
+    made = {each["path"]: each["md5"] for each in outputs}
+    inputs = (each for name in names for each in stages.get(name, {}).get("deps", []))
+    return sorted(
+        {each["path"] for each in inputs if made.get(each["path"], each["md5"]) != each["md5"]}
+    )

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from nextword.corpus.text.spacing import opens
 from nextword.evaluation.bootstrap import Interval
 from nextword.inference.bans import bans_of
 from nextword.inference.constraints import Constraints
@@ -123,8 +124,9 @@ class Model:
         if seed is not None and seed < 0:
             raise NextwordError(f"the seed is {seed}, but should be 0 or more")
         given = vocabulary.split_part(prompt)
-        ids = [vocabulary.opening, *vocabulary.encode(given)]
-        constraints = Constraints(vocabulary, decoding, spaced=prompt.endswith(" "))
+        begun = "" if prompt[-1:].isspace() else vocabulary.half_word(given)
+        ids = [vocabulary.opening, *vocabulary.encode(given[:-1] if begun else given)]
+        constraints = Constraints(vocabulary, decoding, prompt.endswith(" "), begun)
         decoder = Decoder(self.ensemble, decoding, constraints)
         if decoding.beams:
             written = decoder.beam_search(np.array(ids))
@@ -132,13 +134,17 @@ class Model:
             # Seeded by the prompt too, so that prompts do not all have the same luck.
             random = np.random.default_rng(None if seed is None else [seed, *ids[-100:]])
             written = decoder.sample(np.array([ids]), random)
-        continuations = [self._continuation(prompt, ids[-4:], each) for each in written]
+        continuations = [self._continuation(prompt, ids[-4:], begun, each) for each in written]
         return Generation(continuations, list(dict.fromkeys(vocabulary.unknown(given))))
 
-    def _continuation(self, prompt: str, last_ids: list[int], written: Written) -> Continuation:
+    def _continuation(
+        self, prompt: str, last_ids: list[int], begun: str, written: Written
+    ) -> Continuation:
         before, after = map(self.vocabulary.to_text, (last_ids, [*last_ids, *written.ids]))
         added = after[len(before) :]
-        if prompt[-1:].isspace():
+        if begun:
+            added = added.lstrip().removeprefix(begun.lstrip())
+        elif prompt[-1:].isspace() or opens(prompt):
             added = added.removeprefix(" ")
         elif prompt and added and not before:  # the rules left nothing of the prompt
             added = f" {added}"

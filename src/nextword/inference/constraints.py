@@ -24,8 +24,11 @@ class Verdict(Enum):
 
 
 class Constraints:
-    def __init__(self, vocabulary: Vocabulary, decoding: Decoding, spaced: bool = False) -> None:
-        """`spaced` is for a prompt that ends with a space, so that a new word is due."""
+    def __init__(
+        self, vocabulary: Vocabulary, decoding: Decoding, spaced: bool = False, begun: str = ""
+    ) -> None:
+        """After a `spaced` prompt a new word is due. `begun` is how the first token must start."""
+        self.begun = begun.encode()
         self.vocabulary, self.no_repeat, self.spaced = vocabulary, decoding.no_repeat, spaced
         self.bans = bans_of(decoding.banned, vocabulary.rules)
         self.repeats_by_text = bool(vocabulary.subwords and decoding.no_repeat)
@@ -39,7 +42,11 @@ class Constraints:
     def forbid(self, logits: Tensor, texts: Integers, given: int) -> Tensor:
         """Rule out, in place, tokens that may not follow each row. `given` ids are the prompt."""
         logits.index_fill_(1, self.never.to(logits.device), -torch.inf)
-        if texts.shape[1] == 1:
+        if texts.shape[1] == given and self.begun:
+            others = torch.ones(logits.shape[1], dtype=torch.bool)
+            others[self.vocabulary.pieces.beginning_with(self.begun)] = False
+            logits[:, others] = -torch.inf
+        elif texts.shape[1] == 1:
             logits[:, END] = -torch.inf  # an empty text shows nothing of the model
         elif texts.shape[1] == given:
             self._finish_prompt(logits, texts)
@@ -47,6 +54,8 @@ class Constraints:
             for row, text in enumerate(texts):
                 if self.judge(text.tolist()) is Verdict.MUST_GO_ON:
                     logits[row, torch.from_numpy(~self.vocabulary.pieces.lettered)] = -torch.inf
+        if self.vocabulary.subwords and texts.shape[1] == 2:  # a lone space is an empty text too
+            logits[torch.from_numpy(self.vocabulary.pieces.blank[texts[:, 1]]), END] = -torch.inf
         if 0 < self.no_repeat < texts.shape[1] and not self.repeats_by_text:
             runs = sliding_window_view(texts[:, 1:], self.no_repeat, axis=1)
             latest = texts[:, None, texts.shape[1] - self.no_repeat + 1 :]

@@ -14,6 +14,8 @@ from torch import Tensor
 
 from nextword.corpus.text.codec import END, SPECIAL_TOKENS, UNKNOWN
 from nextword.corpus.text.letters import UNSPACED, is_letter
+from nextword.corpus.text.spacing import opens
+from nextword.corpus.text.subwords import LINE_BREAK
 from nextword.inference.bans import Bans
 from nextword.inference.cache import RecentWords, empty_cache
 from nextword.inference.completion import WordSearch, part_last_word
@@ -122,27 +124,34 @@ class Context:
         if not begun.strip():
             total = math.exp(ahead._word_has_ended())
             found.append((SPECIAL_TOKENS[END], math.exp(ahead._log_probabilities()[END]), True))
+            line_break = self._vocabulary.ids[LINE_BREAK]
+            if ahead._tail and self._vocabulary.counts[line_break]:
+                found.append(("\n", math.exp(ahead._log_probabilities()[line_break]), False))
         found.sort(key=lambda each: -each[1])
         return [Prediction(word, p / total, ends) for word, p, ends in found[:top] if p > 0]
 
     def _read_up_to_last_word(self, typed: str) -> str | None:
         """Return what there is of that word, with the space before it if it has one."""
-        if not typed.strip(" ") or UNSPACED.match(typed[-1]):
-            self.advance(typed)
-            return "" if UNSPACED.match(self._last_character()) else " "
+        if UNSPACED.match(typed[-1:]):
+            begun = self._vocabulary.half_word(tokens := self._split(typed))
+            self._read(tokens[:-1] if begun else tokens)
+            return begun
+        if not typed.strip(" "):
+            ending = self._ending()
+            return "" if opens(ending) or UNSPACED.match(ending[-1:]) else " "
         finished, begun = part_last_word(self._split(typed + "x"), self._vocabulary)
         self._read(finished)
         return begun[:-1] if begun.endswith("x") else None  # or else it has become a link
 
     def _word_has_ended(self) -> float:
         """The log of the chance that no letter follows. A model of whole words is sure of it."""
-        if not (self._vocabulary.subwords and is_letter(self._last_character())):
+        if not (self._vocabulary.subwords and is_letter(self._ending()[-1:])):
             return 0
         others = torch.from_numpy(~self._vocabulary.pieces.joins)
         return float(self._log_probabilities()[others].logsumexp(0))
 
-    def _last_character(self) -> str:
-        return self._vocabulary.to_text(self._tail[-4:])[-1:]
+    def _ending(self) -> str:
+        return self._vocabulary.to_text(self._tail[-4:])
 
     def _is_allowed(self, addition: str) -> bool:
         if not self._bans:
@@ -190,7 +199,9 @@ class Context:
         return found.cpu()
 
     def _split(self, text: str) -> list[str]:
-        return self._vocabulary.split_part(text, goes_on=bool(self._tail))
+        return self._vocabulary.split_part(
+            text, self._ending() if self._vocabulary.subwords else ""
+        )
 
     def _read(self, tokens: list[str]) -> None:
         ids = self._vocabulary.encode(tokens)

@@ -31,7 +31,7 @@ def normalized(
     cleaned = (clean(batch, rules, sentences, cut=not rules.stream) for batch in batches(records))
     found = [each.texts.to_pylist() for each in cleaned if len(each.texts)]
     if not found:
-        raise NextwordError("there is no text to evaluate on, once the model's rules are applied")
+        raise NextwordError("there is no text to evaluate on, or none that the model's rules leave")
     return found
 
 

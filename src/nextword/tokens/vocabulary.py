@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from nextword.corpus.normalized import read_rules, write_rules
 from nextword.corpus.text.codec import END, SPECIAL_TOKENS, UNKNOWN, Codec
+from nextword.corpus.text.letters import UNSPACED
 from nextword.corpus.text.rules import UNKNOWN_WORD
 from nextword.corpus.text.subwords import Subwords
 from nextword.corpus.text.tokenizers import part_as_pieces, tokenize_part
@@ -76,11 +77,15 @@ class Vocabulary(Codec):
         texts = Texts(np.array([END, *ids]), stream=False)
         return list(filter(None, self.pieces.words(texts.ids[1:], self.first_tokens(texts))))
 
-    def split_part(self, text: str, goes_on: bool = False) -> list[str]:
+    def split_part(self, text: str, before: str = "") -> list[str]:
         """For a part of a text, such as a prompt, whose end is not the text's."""
         if self.subwords:
-            return part_as_pieces(check_text(text), self.rules, self.subwords, goes_on)
+            return part_as_pieces(check_text(text), self.rules, self.subwords, before)
         return tokenize_part(check_text(text), self.rules)
+
+    def half_word(self, tokens: list[str]) -> str:
+        """The last piece, in a script without spaces, where it may be the start of a longer one."""
+        return tokens[-1] if self.subwords and tokens and UNSPACED.match(tokens[-1][-1]) else ""
 
     def unknown(self, words: list[str]) -> list[str]:
         return [word for word, id in zip(words, self.encode(words), strict=True) if id == UNKNOWN]

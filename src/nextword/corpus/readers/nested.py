@@ -39,11 +39,23 @@ class Field:
             return
         fields = value.items() if key not in ("", ANY_KEY) and isinstance(value, dict) else ()
         beside = {path + name: item for name, item in fields if name != key}
-        if fields and rest.keys and key in value:
-            inner = rest.records(value[key], f"{path}{key}.")
-            yield from ((text, beside | others) for text, others in inner)
+        inner = value.get(key) if fields else None
+        if rest.keys[:1] not in ((), (ANY_KEY,)) and inner is not None:
+            found = list(rest.records(inner, f"{path}{key}."))
         else:
-            yield from ((text, beside) for text in self.texts(value))
+            found = [(text, {}) for text in self.texts(value)]
+        if len(found) == 1:
+            yield found[0][0], beside | found[0][1]
+            return
+        # Other lists and collections are columns, as pandas writes, or else too much to repeat.
+        labels = list(inner) if isinstance(inner, dict) and len(inner) == len(found) else []
+        bulky = {name for name, item in beside.items() if _is_bulky(item)}
+        columns = {name for name in bulky if len(beside[name]) == len(found)}
+        kept = [name for name in beside if name in columns or name not in bulky]
+        for place, (text, others) in enumerate(found):
+            label = labels[place] if labels else None
+            own = {n: _cell(beside[n], place, label) if n in columns else beside[n] for n in kept}
+            yield text, own | others
 
     def _of_value(self, value: Any) -> list[str | None]:
         if isinstance(value, dict):
@@ -138,6 +150,14 @@ def _is_collection(value: dict[str, Any]) -> bool:
     keys = list(islice(value, 2 * MOST_FIELDS))
     uniform = len(keys) > MOST_FIELDS and len({type(value[key]) for key in keys}) == 1
     return uniform or sum(bool(IDENTIFIER.fullmatch(key)) for key in keys) > len(keys) / 2
+
+
+def _is_bulky(value: Any) -> bool:
+    return isinstance(value, list) or (isinstance(value, dict) and _is_collection(value))
+
+
+def _cell(column: Any, place: int, label: str | None) -> Any:
+    return column[place] if isinstance(column, list) else column.get(label)
 
 
 def _text(value: Any) -> str | None:

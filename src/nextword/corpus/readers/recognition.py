@@ -35,6 +35,7 @@ JSON = re.compile(
 )
 PAGE = re.compile(r"(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)\b", re.IGNORECASE)
 MAIL = re.compile(r"(?:From .*\n)?(?=(?:.+\n)*?From: )(?:[\w-]+:.*\n(?:[ \t].*\n)*){3}")
+HEADER = re.compile(rf'"?\w*"?([{DELIMITERS}])"?\w+"?(?:\1"?\w+"?)*')
 TAG = re.compile(r"[A-Z][A-Z$]{0,5}(?:-\S+)?|\W+|_")
 
 
@@ -78,6 +79,10 @@ def recognize(source: Source, corpus: CorpusParams) -> FileFormat:
 def has_columns(lines: list[str]) -> bool:
     """Whether these first lines are a table's, or JSON's."""
     lines = [line.strip() for line in lines[:SAMPLE_LINES] if line.strip()]
+    # A table of a few rows shows only by its header.
+    header = HEADER.fullmatch(lines[0]) if len(lines) > 1 else None
+    if header and all(line.count(header[1]) >= lines[0].count(header[1]) for line in lines):
+        return True
     return bool(lines) and (bool(JSON.match("\n".join(lines))) or _is_table(lines))
 
 

@@ -27,3 +27,8 @@ def attaches(text: str) -> bool:
     return bool(re.match(r"[.,;:!?%…)\]}”’»'\n\u3001\u3002\uff00-\uff1f]", text)) or bool(
         UNSPACED.match(text)
     )
+
+
+def opens(text: str) -> bool:
+    """Whether a text ends with a mark that the next word follows with no space."""
+    return bool(re.search(r"(?:[(\[{“‘„¿¡]|(?<!\S)[\"'])\Z", text[-2:]))

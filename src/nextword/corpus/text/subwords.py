@@ -13,6 +13,7 @@ from nextword.corpus.text.rules import UNKNOWN_WORD
 
 SPACE = "\u2581"  # how SentencePiece writes one, so a text's own must go round it
 BYTES = {f"<0x{byte:02X}>": bytes([byte]) for byte in range(256)}
+LINE_BREAK = "<0x0A>"
 PLACEHOLDER_PIECES = [space + each for each in PLACEHOLDERS for space in ("", " ")]
 KEPT_WHOLE = re.compile(f"({SPACE}|{'|'.join(PLACEHOLDER_PIECES)})")
 SPELLED_APART = re.compile(f"({SPACE})")

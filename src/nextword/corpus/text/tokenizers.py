@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 
 from nextword.corpus.text.rules import normalize, split_at_markers
-from nextword.corpus.text.spacing import attaches, rejoin
+from nextword.corpus.text.spacing import attaches, opens, rejoin
 from nextword.corpus.text.subwords import Subwords, join
 from nextword.project.params import NormalizeParams
 
@@ -38,15 +38,18 @@ def tokenize_part(text: str, rules: NormalizeParams) -> list[str]:
     return words[len(before) : -1 if after else None]
 
 
-def part_as_pieces(
-    text: str, rules: NormalizeParams, subwords: Subwords, goes_on: bool
-) -> list[str]:
-    """Like `tokenize_part`. Spaces at its edges belong to the words beyond; line breaks stay."""
+def part_as_pieces(text: str, rules: NormalizeParams, subwords: Subwords, before: str) -> list[str]:
+    """Like `tokenize_part`. Spaces at its edges belong to the words beyond; line breaks stay.
+
+    `before` is the end of what has been read of the text.
+    """
     inner, edges = normalize(text, rules).strip(), text.strip(" ")
     if rules.collapse_spaces is not True:
-        opens, closes = goes_on and edges[:1] == "\n", bool(inner) and edges[-1:] == "\n"
-        inner = "\n" * opens + inner + "\n" * closes
-    spaced = not (goes_on and attaches(inner)) or (text[:1] == " " and inner[:1] != "\n")
+        first, last = bool(before) and edges[:1] == "\n", bool(inner) and edges[-1:] == "\n"
+        inner = "\n" * first + inner + "\n" * last
+    spaced = not (opens(before) or (before and attaches(inner))) or (
+        text[:1] == " " and inner[:1] != "\n"
+    )
     return subwords.split(inner, spaced)[: -1 if inner.endswith("\n") else None]
 
 
