@@ -124,8 +124,8 @@ class Model:
         if seed is not None and seed < 0:
             raise NextwordError(f"the seed is {seed}, but should be 0 or more")
         given = vocabulary.split_part(prompt)
-        begun = "" if prompt[-1:].isspace() else vocabulary.half_word(given)
-        ids = [vocabulary.opening, *vocabulary.encode(given[:-1] if begun else given)]
+        whole, begun = (given, "") if prompt[-1:].isspace() else vocabulary.without_half_word(given)
+        ids = [vocabulary.opening, *vocabulary.encode(whole)]
         constraints = Constraints(vocabulary, decoding, prompt.endswith(" "), begun)
         decoder = Decoder(self.ensemble, decoding, constraints)
         if decoding.beams:

@@ -12,7 +12,7 @@ COLDEST = 1e-6  # a lower temperature would overflow, and is greedy in all but n
 
 
 def choose(logits: Tensor, decoding: Decoding, random: np.random.Generator) -> Integers:
-    """A row in which everything is ruled out ends."""
+    """This writes over the logits. A row in which everything is ruled out ends."""
     if decoding.temperature < COLDEST:
         chosen = logits.cpu().numpy().argmax(axis=1)  # faster than torch's
     else:
@@ -24,7 +24,7 @@ def _sample(logits: Tensor, decoding: Decoding, random: np.random.Generator) -> 
     words = None
     if 0 < decoding.top_k < logits.shape[1]:
         logits, words = logits.topk(decoding.top_k)
-    probabilities = (logits / decoding.temperature).softmax(1)
+    probabilities = logits.div_(decoding.temperature).softmax(1)
     chosen = _draw(probabilities, random)
     if decoding.top_p < 1:
         _keep_to_nucleus(chosen, probabilities, decoding.top_p, random)

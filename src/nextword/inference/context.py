@@ -133,8 +133,8 @@ class Context:
     def _read_up_to_last_word(self, typed: str) -> str | None:
         """Return what there is of that word, with the space before it if it has one."""
         if UNSPACED.match(typed[-1:]):
-            begun = self._vocabulary.half_word(tokens := self._split(typed))
-            self._read(tokens[:-1] if begun else tokens)
+            finished, begun = self._vocabulary.without_half_word(self._split(typed))
+            self._read(finished)
             return begun
         if not typed.strip(" "):
             ending = self._ending()

@@ -89,8 +89,10 @@ class Decoder:
         One that must go on is kept if a trial of the next token does go on. So `darn` is passed
         through as often as the model means `darning`, and is not forced into nonsense.
         """
-        tokens = choose(logits, self.decoding, random)
-        for row in range(len(texts) if self.constraints.judges else 0):
+        if not self.constraints.judges:
+            return choose(logits, self.decoding, random)
+        tokens = choose(logits.clone(), self.decoding, random)
+        for row in range(len(texts)):
             while (verdict := self._judge(texts[row], tokens[row], given)) is not Verdict.ALLOWED:
                 if verdict is Verdict.MUST_GO_ON:
                     ahead = self.ensemble.advance(tokens[None, [row]], cursor[[row]])

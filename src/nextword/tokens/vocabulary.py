@@ -83,9 +83,12 @@ class Vocabulary(Codec):
             return part_as_pieces(check_text(text), self.rules, self.subwords, before)
         return tokenize_part(check_text(text), self.rules)
 
-    def half_word(self, tokens: list[str]) -> str:
-        """The last piece, in a script without spaces, where it may be the start of a longer one."""
-        return tokens[-1] if self.subwords and tokens and UNSPACED.match(tokens[-1][-1]) else ""
+    def without_half_word(self, tokens: list[str]) -> tuple[list[str], str]:
+        """In a script without spaces, the last piece may be the start of a longer one."""
+        if not (self.subwords and tokens and UNSPACED.match(tokens[-1][-1])):
+            return tokens, ""
+        count = 2 if tokens[-2:-1] == [" "] else 1
+        return tokens[:-count], "".join(tokens[-count:])
 
     def unknown(self, words: list[str]) -> list[str]:
         return [word for word, id in zip(words, self.encode(words), strict=True) if id == UNKNOWN]
