@@ -18,6 +18,7 @@ from nextword.project.layout import NORMALIZED, PARAMS, outputs_of
 from nextword.project.params import Entry, Params
 
 RELEASE = "62cac96"
+ROUNDS = 3
 MODEL = outputs_of("lstm").model
 COMMAND = ("-c", "from nextword.cli import main; main()", "score")
 IN_PYTHON = """
@@ -80,24 +81,24 @@ def _errors(name: str, model: nextword.Model, samples: dict[str, list[str]]) -> 
 
 
 def _speed(old: Workspace, new: Workspace, models: dict[str, Path], texts: list[str]) -> None:
-    few, many = (
-        _file(new, name, lines) for name, lines in (("few", texts[:10]), ("many", texts * 3))
-    )
+    sizes = {"few": texts[:10], "some": texts[: len(texts) // 2], "many": texts * 3}
+    few, some, many = (_file(new, name, lines) for name, lines in sizes.items())
     jobs = {"release 0.1.0": (old, old.root / MODEL, "")} | {
         f"{name} {option}": (new, folder, option)
         for name, folder in models.items()
         for option in ("", "--fast")
     }
-    first = None
-    for name, (project, folder, option) in jobs.items():
-        rate = float(project.python("-c", IN_PYTHON, folder, many, option).output)
-        small, large = (_score(project, folder, file, option).seconds for file in (few, many))
-        first = first or (rate, small, large)
+
+    def times(project: Workspace, folder: Path, option: str) -> list[float]:
+        rate = float(project.python("-c", IN_PYTHON, folder, some, option).output)
+        return [1 / rate, *(_score(project, folder, each, option).seconds for each in (few, many))]
+
+    found = np.median([[times(*job) for job in jobs.values()] for _ in range(ROUNDS)], axis=0)
+    for name, (word, small, large), ratios in zip(jobs, found, found[0] / found, strict=True):
         print(
-            f"{name:<22} Python {rate:>8,.0f} words/s ({rate / first[0]:.2f}); the command on "
-            f"10 texts {small:.1f} s ({first[1] / small:.2f}), "
-            f"on {3 * len(texts):,} {large:.1f} s ({first[2] / large:.2f})",
-            flush=True,
+            f"{name:<22} Python {1 / word:>8,.0f} words/s ({ratios[0]:.2f}); "
+            f"the command on 10 texts {small:.1f} s ({ratios[1]:.2f}), "
+            f"on {len(sizes['many']):,} {large:.1f} s ({ratios[2]:.2f})"
         )
 
 

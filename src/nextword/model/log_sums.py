@@ -14,6 +14,7 @@ from nextword.tokens.score import Flags
 TILE = {"cpu": (512, 2048), "cuda": (4096, 32768)}
 NEVER = -1e4  # a logit as good as minus infinity, which cannot turn into NaN
 LOG2_E = math.log2(math.e)
+ROWS_STEP = 16
 IN_RANGE = 60  # float32 holds the exponentials of -87 to 88
 
 Linear = Callable[[Tensor], Tensor]
@@ -84,8 +85,11 @@ def _onednn_linear(weight: Tensor, bias: Tensor, rows: int) -> Linear:
     packed = torch.ops.mkldnn._reorder_linear_weight(weight, rows)
 
     def linear(features: Tensor) -> Tensor:
+        count = len(features)
+        if missing := -count % ROWS_STEP:  # oneDNN keeps code for each shape, so let them be few
+            features = functional.pad(features, (0, 0, 0, missing))
         logits: Tensor = torch.ops.mkldnn._linear_pointwise(features, packed, bias, "none", [], "")
-        return logits
+        return logits[:count]
 
     linear(weight[:1])  # so that it fails now, if at all
     return linear

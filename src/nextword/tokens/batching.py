@@ -77,7 +77,8 @@ def _narrowing(whole: Window, batch_tokens: int, seq_len: int) -> Iterator[Windo
 
     The sizes are round ones, as oneDNN compiles and keeps code for each shape that it meets.
     """
-    offset = 0
+    offset, spare = 0, (0, len(whole.starts) // 4)
+    whole = Window(np.pad(whole.starts, spare), np.pad(whole.lengths, spare))  # with empty rows
     while going := int((whole.lengths > offset).sum()):
         step = 1 << max(0, going.bit_length() - 3)
         rows = ceil(going / step) * step
