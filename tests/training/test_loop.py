@@ -131,7 +131,8 @@ def test_a_time_budget_ends_the_run_with_the_rate_near_zero(store, monkeypatch):
     shares = []
     monkeypatch.setattr("nextword.training.monitor.monotonic", itertools.count().__next__)
     monkeypatch.setattr(
-        "nextword.training.loop.Optimizer.prepare", lambda self, step, share: shares.append(share)
+        "nextword.training.loop.Optimizer.step",
+        lambda self, loss, share: shares.append(share) or torch.ones(()),
     )
     _, history = fit(store, small_run(epochs=1000, max_minutes=2))
     assert 120 <= history.seconds - history.start_seconds <= 122
