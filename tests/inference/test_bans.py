@@ -68,6 +68,14 @@ def test_with_every_word_banned_a_text_is_empty(tmp_path, way):
     assert set(texts(random_model(tmp_path, words="a b"), banned=["a", "b"], **way)) == {""}
 
 
+def test_however_many_forms_a_banned_word_has_the_list_is_full(tmp_path):
+    forms = [f"darn{a}{b}" for a in "!?.,;:()*&%" for b in "!?.,;:()*&%"]
+    model = random_model(tmp_path, words=" ".join([*forms, "a", "b", "c"]), strip_punctuation=False)
+    offered = model.predict("a", 4, banned=["darn"])
+    assert sorted(each.word for each in offered) == ["<end>", "a", "b", "c"]
+    assert offered == sorted(offered, key=lambda each: -each.probability)
+
+
 def test_in_a_script_without_spaces_a_word_is_banned_wherever_it_stands(tmp_path):
     model = random_model(tmp_path, words="甲乙丙", tokenizer="characters")
     assert "甲乙" in "|".join(texts(model, samples=50))

@@ -81,7 +81,6 @@ def _pairs(models: dict[str, Model], found: dict[str, Evaluation]) -> list[Row]:
     rows = []
     for better, worse in combinations(paired.order, 2):
         gain = paired.gain(better, worse)
-        gain = gain if paired.trusted else Interval(gain.value, math.nan, math.nan)
         named = {"better": better, "worse": worse, "metric": metric.name}
         rows.append(named | _with_bounds("gain", gain, 5) | {"holds": paired.beats(better, worse)})
     return rows

@@ -6,19 +6,21 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from nextword.commands.lines import arriving_lines
+from nextword.corpus.cleaning import batches
 from nextword.corpus.readers.recognition import ENDINGS, has_columns
 from nextword.corpus.reading import Corpus, open_corpus
 from nextword.corpus.sources import Record
 from nextword.corpus.unpacking import PACKED
+from nextword.inference.scored import BATCH_CHARACTERS
 from nextword.project.errors import NextwordError
 from nextword.project.params import CorpusParams
 
 TABLES = ("table", "json", "parquet", "arrow", "xlsx")
-BATCH_CHARACTERS = 300_000
 # The readers name settings of params.yaml, which here are options.
 AS_OPTIONS = {
     r" \(COLUMN=\w* for make\)": "",
@@ -67,24 +69,13 @@ def rows_to_score(file: str, settings: CorpusParams) -> Iterator[Iterator[list[R
         if is_table and settings.unit == "line":  # a list of words is still one text
             settings = settings.model_copy(update={"unit": "auto"})
         with opened(file, settings) as corpus:
-            yield _in_batches(corpus.records())
+            yield batches(corpus.records(), BATCH_CHARACTERS, itemgetter(0))
         return
-    with arriving_lines(file, settings.encoding) as batches:
-        first = next(batches)
+    with arriving_lines(file, settings.encoding) as arriving:
+        first = next(arriving)
         if settings.format == "auto" and has_columns(first):
             raise NextwordError(
                 f"{'standard input' if file == '-' else file} looks like a table: name its text's "
                 "--column, or add --read-as text to score its lines as they are"
             )
-        yield ([(line, None) for line in lines] for lines in chain([first], batches))
-
-
-def _in_batches(records: Iterator[Record]) -> Iterator[list[Record]]:
-    batch, size = [], 0
-    for record in records:
-        batch.append(record)
-        size += len(record[0] or "") + 20
-        if size >= BATCH_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    yield batch
+        yield ([(line, None) for line in lines] for lines in chain([first], arriving))

@@ -3,9 +3,10 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from math import ceil
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -38,14 +39,18 @@ class Cleaned:
     examples: list[Example]
 
 
-def batches(records: Iterable[str | None]) -> Iterator[Records]:
-    """Batches of a set size, so that memory does not depend on the records' lengths."""
-    batch: Records = []
+def batches[Item](
+    items: Iterable[Item],
+    characters: int | None = None,
+    text_of: Callable[[Any], str | None] = lambda text: text,
+) -> Iterator[list[Item]]:
+    """Batches of a set size, so that memory does not depend on the texts' lengths."""
+    batch: list[Item] = []
     size = 0
-    for record in records:
-        batch.append(record)
-        size += len(record or "") + 20  # an empty record takes room too
-        if size >= BATCH_CHARACTERS:
+    for item in items:
+        batch.append(item)
+        size += len(text_of(item) or "") + 20  # an empty text takes room too
+        if size >= (characters or BATCH_CHARACTERS):
             yield batch
             batch, size = [], 0
     if batch:

@@ -1,13 +1,15 @@
 """How much a metric would vary on another sample of text like the held-out one."""
 
 from dataclasses import dataclass
-from math import ceil
+from functools import lru_cache
+from math import ceil, nan
 
 import numpy as np
 
 from nextword.evaluation.metrics import Metric, Sums
 from nextword.project.errors import NextwordError
 from nextword.tokens.score import Floats
+from nextword.tokens.texts import Integers
 
 RESAMPLES = 2000
 FEWEST_UNITS = 10  # with fewer, a bootstrap's intervals are far too narrow to trust
@@ -16,6 +18,8 @@ MOST_UNITS = 5000  # past this, neighbours are joined: the answer is the same, a
 
 @dataclass(frozen=True)
 class Interval:
+    """With too few texts to resample, the bounds are not numbers."""
+
     value: float
     low: float
     high: float
@@ -36,9 +40,7 @@ class Bootstrap:
         if others:
             raise NextwordError("the models were measured on different texts: run `dvc repro`")
         starts = np.arange(0, units, ceil(units / MOST_UNITS))
-        random, groups = np.random.default_rng(0), len(starts)
-        draws = (random.integers(groups, size=groups) for _ in range(RESAMPLES))
-        times_drawn = np.array([np.bincount(drawn, minlength=groups) for drawn in draws], float)
+        times_drawn = _times_drawn(len(starts)).astype(float)
         resampled = {
             name: metric.of_totals(
                 {k: times_drawn @ np.add.reduceat(sums[k], starts) for k in sums}
@@ -57,15 +59,25 @@ class Bootstrap:
         return self.units >= FEWEST_UNITS
 
     def interval(self, name: str) -> Interval:
-        return _interval(self.observed[name], self.resampled[name])
+        return self._interval(self.observed[name], self.resampled[name])
 
     def gain(self, name: str, other: str) -> Interval:
         observed = self.metric.gain(self.observed[name], self.observed[other])
-        return _interval(observed, self.metric.gain(self.resampled[name], self.resampled[other]))
+        return self._interval(
+            observed, self.metric.gain(self.resampled[name], self.resampled[other])
+        )
 
     def beats(self, name: str, other: str) -> bool:
-        return self.trusted and self.gain(name, other).low > 0
+        return self.gain(name, other).low > 0
+
+    def _interval(self, value: float, resampled: Floats) -> Interval:
+        bounds = np.percentile(resampled, [2.5, 97.5]).tolist() if self.trusted else [nan, nan]
+        return Interval(value, *bounds)
 
 
-def _interval(value: float, resampled: Floats) -> Interval:
-    return Interval(value, *np.percentile(resampled, [2.5, 97.5]).tolist())
+@lru_cache(1)  # each metric of a split has the same resamples
+def _times_drawn(groups: int) -> Integers:
+    """(resamples, groups)."""
+    random = np.random.default_rng(0)
+    draws = (random.integers(groups, size=groups) for _ in range(RESAMPLES))
+    return np.array([np.bincount(drawn, minlength=groups) for drawn in draws], np.uint16)

@@ -157,7 +157,9 @@ class Model:
     @cached_property
     def _exact_sums(self) -> LogSums | None:
         predictor = self.ensemble.predictor
-        return LogSums(predictor.weight, predictor.bias, self._starts) if predictor else None
+        if predictor is None or self._starts is None:
+            return predictor.sums if predictor else None
+        return LogSums(predictor.weight, predictor.bias, self._starts)
 
     @cached_property
     def _estimated_sums(self) -> LogSums | None:

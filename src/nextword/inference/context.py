@@ -5,7 +5,9 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from heapq import merge
 from itertools import islice
+from operator import itemgetter
 from typing import Self
 
 import numpy as np
@@ -95,19 +97,18 @@ class Context:
     def _likeliest(self, top: int, prefix: str) -> Iterator[Prediction]:
         ids = self._vocabulary.starting_with(prefix)
         probabilities = np.exp(self._log_probabilities().numpy()[ids], dtype=np.float64)
-        top += 20 * len(self._bans.phrases)  # for their forms with capitals and punctuation
-        best = np.argpartition(-probabilities, top)[:top] if top < len(ids) else np.arange(len(ids))
         new = self._new_words(prefix)
         found = [
             (word, p, False) for word, p in new.items() if word not in self._vocabulary.markers
         ]
         total = probabilities.sum() + sum(p for _, p, _ in found) if prefix else 1
-        found += [
+        known = (
             (self._vocabulary.words[ids[place]], probabilities[place], ids[place] == END)
-            for place in sorted(best)
-        ]
+            for place in _largest_first(probabilities, top)
+        )
+        found.sort(key=itemgetter(1), reverse=True)
         gap = " " * (self._vocabulary.token_name == "word")
-        for word, p, ends in sorted(found, key=lambda each: -each[1]):
+        for word, p, ends in merge(found, known, key=itemgetter(1), reverse=True):
             if ends or self._is_allowed(gap + word):
                 yield Prediction(word, float(p / total), bool(ends))
 
@@ -227,3 +228,13 @@ class Context:
     def _step(self, ids: list[int], cursor: Cursor | None) -> None:
         self._cursor = self._ensemble.advance(np.array(ids)[:, None], cursor)
         self._known = None
+
+
+def _largest_first(values: Floats, likely_enough: int) -> Iterator[int]:
+    """All their places. Only the first few are sorted, unless more are asked for."""
+    edge = (
+        np.partition(values, -likely_enough)[-likely_enough] if likely_enough < len(values) else 0
+    )
+    for part in (values >= edge, values < edge):
+        places = np.flatnonzero(part)
+        yield from places[np.argsort(-values[places], kind="stable")].tolist()

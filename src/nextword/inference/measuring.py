@@ -7,16 +7,13 @@ from itertools import pairwise
 import numpy as np
 
 from nextword.corpus.cleaning import batches, clean
-from nextword.corpus.text.codec import UNKNOWN
 from nextword.evaluation.bootstrap import Bootstrap, Interval
 from nextword.evaluation.held_out import Evaluation
 from nextword.evaluation.next_words import evaluate_texts
 from nextword.inference.ensemble import Ensemble
 from nextword.inference.token_losses import TokenScorer
-from nextword.model.log_sums import LogSums
 from nextword.project.errors import NextwordError
 from nextword.project.params import NormalizeParams
-from nextword.tokens.encoding import Encoded
 from nextword.tokens.score import Score
 from nextword.tokens.texts import Texts
 from nextword.tokens.vocabulary import Vocabulary
@@ -40,7 +37,7 @@ def measure(
 ) -> Evaluation:
     def score(texts: Texts) -> Score:
         if ensemble.predictor and ensemble.ngram:
-            return _mixed(ensemble, vocabulary, texts)
+            return _mixed(ensemble, texts)
         alone = ensemble.predictor or ensemble.ngram
         assert alone is not None
         return alone.score(texts)
@@ -49,23 +46,15 @@ def measure(
 
 
 def intervals(evaluation: Evaluation) -> dict[str, Interval]:
-    """With too few texts to resample, the bounds are not numbers."""
-    found = {}
-    for metric in evaluation.metrics:
-        bootstrap = Bootstrap.of(metric, {"": evaluation.sums})
-        unsure = Interval(bootstrap.observed[""], np.nan, np.nan)
-        found[metric.name] = bootstrap.interval("") if bootstrap.trusted else unsure
-    return found
+    sums = {"": evaluation.sums}
+    return {each.name: Bootstrap.of(each, sums).interval("") for each in evaluation.metrics}
 
 
-def _mixed(ensemble: Ensemble, vocabulary: Vocabulary, texts: Texts) -> Score:
+def _mixed(ensemble: Ensemble, texts: Texts) -> Score:
     """Only each target's probability is mixed, so it is not known which word was likeliest."""
     assert ensemble.predictor is not None
-    sums = LogSums(ensemble.predictor.weight, ensemble.predictor.bias)
-    scorer, losses = TokenScorer(ensemble, sums, None, texts.stream, ensemble.cache), []
+    scorer = TokenScorer(ensemble, ensemble.predictor.sums, None, texts.stream, ensemble.cache)
     cuts = texts.bounds[np.searchsorted(texts.bounds, np.arange(0, texts.size, MIXED_TARGETS))]
-    for start, stop in pairwise(np.unique([*cuts, texts.size])):
-        part = replace(texts, ids=texts.ids[start : stop + 1])
-        unknown = [""] * int((part.ids == UNKNOWN).sum())
-        losses.append(scorer.score(Encoded(part, unknown, vocabulary)).plain)
-    return Score(np.concatenate(losses), None)
+    edges = pairwise(np.unique([*cuts, texts.size]))
+    parts = (replace(texts, ids=texts.ids[start : stop + 1]) for start, stop in edges)
+    return Score(np.concatenate([scorer.plain_losses(part) for part in parts]), None)

@@ -11,6 +11,7 @@ from typing import Any
 from nextword.corpus.text.codec import END, SPECIAL_TOKENS
 from nextword.corpus.text.offsets import Span
 
+BATCH_CHARACTERS = 300_000  # scored at once: enough texts to match up their lengths
 LARGEST_EXPONENT = 709  # for a float
 
 

@@ -6,16 +6,15 @@ from itertools import pairwise
 
 import numpy as np
 
+from nextword.corpus.cleaning import batches
 from nextword.corpus.text.codec import UNKNOWN
 from nextword.corpus.text.offsets import find_offsets
-from nextword.inference.scored import Scored
+from nextword.inference.scored import BATCH_CHARACTERS, Scored
 from nextword.inference.token_losses import Losses, TokenScorer
 from nextword.tokens.encoding import encode_texts
 from nextword.tokens.score import Flags, Floats
 from nextword.tokens.texts import Integers, Texts
 from nextword.tokens.vocabulary import Vocabulary, check_text
-
-BATCH_CHARACTERS = 300_000  # enough texts to match up their lengths
 
 
 class Scorer:
@@ -24,14 +23,8 @@ class Scorer:
         self.locate = partial(find_offsets, rules=vocabulary.rules)
 
     def stream(self, texts: Iterable[str]) -> Iterator[Scored]:
-        batch, size = [], 0
-        for text in texts:
-            batch.append(text)
-            size += len(check_text(text)) + 10
-            if size >= BATCH_CHARACTERS:
-                yield from self.score(batch)
-                batch, size = [], 0
-        yield from self.score(batch)
+        for batch in batches(map(check_text, texts), BATCH_CHARACTERS):
+            yield from self.score(batch)
 
     def score(self, texts: list[str]) -> list[Scored]:
         if not texts:

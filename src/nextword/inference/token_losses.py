@@ -53,14 +53,7 @@ class TokenScorer:
     @torch.inference_mode()
     def score(self, encoded: Encoded) -> Losses:
         spelling, targets = encoded.spelling(), encoded.texts.ids[1:].astype(np.int64)
-        # A row for each model, the network first: its losses, and those of any word opening.
-        models, features = [], torch.empty(0)
-        if self.ensemble.predictor:
-            features, own = self._of_network(self.ensemble.predictor, encoded.texts)
-            models.append(own)
-        if self.ensemble.ngram:
-            models.append(self._of_ngram(self.ensemble.ngram, encoded.texts))
-        losses, of_any_start = np.stack(models, axis=1)
+        features, losses, of_any_start = self._of_each_model(encoded.texts)
         plain = self._mix("ids", features, targets, losses)
         spelled, unknown = plain + spelling, targets == UNKNOWN
         if self.recent["spellings"]:
@@ -72,6 +65,23 @@ class TokenScorer:
             return Losses(plain, spelled, None)
         classes = self.starts[targets].astype(np.int64)
         return Losses(plain, spelled, self._mix("starts", features, classes, of_any_start))
+
+    @torch.inference_mode()
+    def plain_losses(self, texts: Texts) -> Floats:
+        """For ids alone, when it is not known how the unknown words were spelled."""
+        features, losses, _ = self._of_each_model(texts)
+        return self._mix("ids", features, texts.ids[1:].astype(np.int64), losses)
+
+    def _of_each_model(self, texts: Texts) -> tuple[Tensor, Floats, Floats]:
+        """The network's features; then losses, and those of any word opening: (models, targets)."""
+        models, features = [], torch.empty(0)
+        if self.ensemble.predictor:
+            features, own = self._of_network(self.ensemble.predictor, texts)
+            models.append(own)
+        if self.ensemble.ngram:
+            models.append(self._of_ngram(self.ensemble.ngram, texts))
+        losses, of_any_start = np.stack(models, axis=1)
+        return features, losses, of_any_start
 
     def _of_network(self, predictor: Predictor, texts: Texts) -> tuple[Tensor, Floats]:
         assert self.sums is not None

@@ -94,14 +94,14 @@ class Predictor:
         """Each target's loss, and whether it was likelier than any other word."""
         own = self.logits_of(features, targets)
         with exact_float32(self.device):
-            total, best = self._sums.of_others(features, targets)
+            total, best = self.sums.of_others(features, targets)
         return functional.softplus(total - own), own > best + CLEAR_LEAD
 
     def logits_of(self, features: Tensor, targets: Tensor) -> Tensor:
         return (features * self.weight.index_select(0, targets)).sum(1) + self.bias[targets]
 
     @cached_property
-    def _sums(self) -> LogSums:
+    def sums(self) -> LogSums:
         return LogSums(self.weight, self.bias)
 
     @cached_property

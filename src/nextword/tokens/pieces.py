@@ -1,6 +1,6 @@
 """How a model's pieces make words. Each array has an item for each id."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -61,11 +61,18 @@ class Pieces:
         return [b"".join(parts[a:b]).decode(errors="ignore").strip() for a, b in edges]
 
     def beginning_with(self, prefix: bytes) -> list[int]:
-        first, last = (
-            bisect_left(self.alphabetical, edge, key=self.spellings.__getitem__)
-            for edge in (prefix, prefix + b"\xff")
-        )
-        return self.alphabetical[first:last]
+        return self.alphabetical[with_prefix(prefix, self.alphabetical, self.spellings)]
+
+
+def with_prefix[Text: (str, bytes)](
+    prefix: Text, alphabetical: list[int] | Integers, spellings: list[Text]
+) -> slice:
+    """The stretch of the ids, in `alphabetical` order, whose spellings begin so."""
+
+    def opening(id: int) -> Text:
+        return spellings[id][: len(prefix)]
+
+    return slice(*(edge(alphabetical, prefix, key=opening) for edge in (bisect_left, bisect_right)))
 
 
 def _stand_in(spelling: bytes) -> str:

@@ -1,6 +1,5 @@
 """The words a model knows, with all else that it needs to turn a text into ids."""
 
-from bisect import bisect_left
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,7 +18,7 @@ from nextword.corpus.text.subwords import Subwords
 from nextword.corpus.text.tokenizers import part_as_pieces, tokenize_part
 from nextword.project.errors import NextwordError
 from nextword.project.params import NormalizeParams, VocabParams
-from nextword.tokens.pieces import Pieces
+from nextword.tokens.pieces import Pieces, with_prefix
 from nextword.tokens.spelling import Spelling
 from nextword.tokens.texts import Integers, Texts
 
@@ -97,11 +96,7 @@ class Vocabulary(Codec):
         """The words that begin so, less markers. With no prefix, the end token is one of them."""
         if not prefix:
             return np.delete(np.arange(len(self)), self.never_offered)
-        ids, spelled = self._alphabetical, self.words.__getitem__
-        first, last = (
-            bisect_left(ids, edge, key=spelled) for edge in (prefix, prefix + "\U0010ffff")
-        )
-        return ids[first:last]
+        return self._alphabetical[with_prefix(prefix, self._alphabetical, self.words)]
 
     @cached_property
     def _alphabetical(self) -> NDArray[np.int64]:
