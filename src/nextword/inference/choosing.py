@@ -9,6 +9,7 @@ from nextword.project.params import Decoding
 from nextword.tokens.texts import Integers
 
 COLDEST = 1e-6  # a lower temperature would overflow, and is greedy in all but name
+BLOCK = 128
 
 
 def choose(logits: Tensor, decoding: Decoding, random: np.random.Generator) -> Integers:
@@ -34,7 +35,22 @@ def _sample(logits: Tensor, decoding: Decoding, random: np.random.Generator) -> 
 
 
 def _draw(weights: Tensor, random: np.random.Generator) -> Tensor:
-    """One place (rows, 1) from each row, in proportion to its weight."""
+    """One place (rows, 1) from each row, in proportion to its weight.
+
+    A running total is slow, so for many weights a block is drawn first, and then a place in it.
+    """
+    rows, width = weights.shape
+    if width <= BLOCK or rows == 1:
+        return _by_running_total(weights, random)
+    edge = width // BLOCK * BLOCK
+    whole, last = weights[:, :edge].unflatten(1, (-1, BLOCK)), weights[:, None, edge:]
+    blocks = _by_running_total(torch.cat([whole.sum(2), last.sum(2)], dim=1), random)
+    places = blocks * BLOCK + torch.arange(BLOCK, device=weights.device)
+    inside = places.clamp(max=width - 1)
+    return inside.gather(1, _by_running_total(weights.gather(1, inside) * (places < width), random))
+
+
+def _by_running_total(weights: Tensor, random: np.random.Generator) -> Tensor:
     running = weights.cumsum(1)
     share = weights.new_tensor(1 - random.random((len(weights), 1)))
     # Past the end only for a row that is not numbers, as one with all ruled out is.

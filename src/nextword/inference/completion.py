@@ -42,21 +42,18 @@ class WordSearch:
         for _ in range(len(prefix) + MOST_PIECES):
             chances = self.following(cursor)
             self._note_words(paths, chances, prefix, found)
+            ways = chances * np.array([self._may_follow(path, prefix) for path in paths])
             # In float64, as a long run of unlikely letters would underflow.
-            ways = chances.astype(float)
-            ways *= np.array([self._may_follow(path, prefix) for path in paths])
-            ways *= np.array([path.probability for path in paths])[:, None]
+            so_far = np.array([path.probability for path in paths])
             behind = [row for row, path in enumerate(paths) if len(path.spelled) < len(prefix)]
-            total += float(ways[behind].sum())
+            total += float(ways[behind].sum(1) @ so_far[behind])
             # A longer word is less likely than its beginning, so most ways can never make the list.
             floor = sorted(found.values())[-top] if len(found) >= top else 0
             floor = max(floor, NEGLIGIBLE * total / top) if typed.strip() else floor
-            chosen = _best(ways, max(NARROWEST_BEAM, 2 * top), floor)
+            chosen = _best(ways, so_far, max(NARROWEST_BEAM, 2 * top), floor)
             for row in behind:  # however unlikely, what was typed has to be spelled out
-                for id in self._short_of(prefix[len(paths[row].spelled) :]):
-                    ways[row, id] = paths[row].probability * float(chances[row, id])
-                    chosen.append((row, id))
-            longer = {(row, id): self._extend(paths[row], id, ways[row, id]) for row, id in chosen}
+                chosen += [(row, id) for id in self._short_of(prefix[len(paths[row].spelled) :])]
+            longer = {way: self._extend(paths[way[0]], way[1], chances[way]) for way in chosen}
             kept = [way for way, path in longer.items() if self._is_usual(path)]
             if not kept:
                 break
@@ -89,16 +86,17 @@ class WordSearch:
         if path.spelled == b" ":
             return pieces.wordlike & ~pieces.spaced
         text = _text(path.spelled)
-        return pieces.wordlike & pieces.joins & (text is None or is_in_word(text[-1]))
+        goes_on = text is None or is_in_word(text[-1])
+        return pieces.wordlike & pieces.joins if goes_on else np.zeros_like(pieces.joins)
 
     def _short_of(self, rest: bytes) -> list[int]:
         """The pieces that spell a part of `rest`."""
         by_spelling = self.vocabulary.pieces.by_spelling
         return [id for n in range(1, len(rest)) for id in by_spelling.get(rest[:n], ())]
 
-    def _extend(self, path: Path, id: int, probability: float) -> Path:
+    def _extend(self, path: Path, id: int, chance: float) -> Path:
         spelled = path.spelled + self.vocabulary.pieces.spellings[id]
-        return Path((*path.ids, int(id)), spelled, float(probability))
+        return Path((*path.ids, int(id)), spelled, path.probability * float(chance))
 
     def _is_usual(self, path: Path) -> bool:
         """Whether the tokeniser cuts it so. If not, nor does it cut any longer word so."""
@@ -126,8 +124,11 @@ def _text(spelled: bytes) -> str | None:
     return text if len(text.encode()) == len(spelled) else None
 
 
-def _best(ways: Floats, count: int, floor: float) -> list[tuple[int, int]]:
-    places = np.flatnonzero(ways > floor)
-    if len(places) > count:
-        places = places[np.argpartition(-ways.flat[places], count)[:count]]
-    return [divmod(place, ways.shape[1]) for place in places.tolist()]
+def _best(ways: Floats, so_far: Floats, count: int, floor: float) -> list[tuple[int, int]]:
+    """Rows and ids. A way's probability is its row's `so_far`, times its own."""
+    least = (floor / so_far.clip(min=1e-300)).clip(max=1).astype(ways.dtype)
+    rows, ids = np.divmod(np.flatnonzero(ways > least[:, None]), ways.shape[1])
+    if len(rows) > count:
+        best = np.argpartition(-ways[rows, ids] * so_far[rows], count)[:count]
+        rows, ids = rows[best], ids[best]
+    return list(zip(rows.tolist(), ids.tolist(), strict=True))

@@ -30,10 +30,10 @@ from nextword.tokens.score import Flags
 from nextword.tokens.texts import Texts
 from nextword.tokens.vocabulary import Vocabulary
 
-SIZES = (1536, 3072, 6144)  # tried in turn; half are kept words, and half stand-ins
+SIZES = (1024, 2048, 4096)  # tried in turn; half are kept words, and half stand-ins
 GOOD_ENOUGH = 0.045  # nats, root mean square, on texts of the model's own that were not fitted
 SAMPLED_TOKENS, CHECKED_TOKENS = 60_000, 5000
-STEPS, ROWS, RATE = 1500, 256, 0.0015
+STEPS, ROWS, RATE = 2000, 256, 0.005
 WRITING = Decoding(
     samples=400, max_words=60, temperature=1.1, allow_unknown=True, allow_placeholders=True
 )

@@ -29,7 +29,7 @@ class LogSums:
         groups: list[Tensor | slice] = [slice(None)] if first is None else [first, ~first]
         self.layers = [(weight[each], bias[each].clamp(min=NEVER)) for each in groups]
         # In base 2, as exp2 is the quickest.
-        self.tiles = [tiles(weight * LOG2_E, bias * LOG2_E) for weight, bias in self.layers]
+        self.tiles = [_tiles(weight * LOG2_E, bias * LOG2_E) for weight, bias in self.layers]
 
     def __call__(self, features: Tensor) -> Tensor:
         """(targets, width) to (targets, groups)."""
@@ -67,7 +67,7 @@ class LogSums:
         return found
 
 
-def tiles(weight: Tensor, bias: Tensor) -> list[Linear]:
+def _tiles(weight: Tensor, bias: Tensor) -> list[Linear]:
     """A linear layer, a few outputs at a time."""
     words = TILE[weight.device.type][1]
     return list(map(packed_linear, weight.split(words), bias.split(words)))
@@ -86,7 +86,8 @@ def _onednn_linear(weight: Tensor, bias: Tensor, rows: int) -> Linear:
 
     def linear(features: Tensor) -> Tensor:
         count = len(features)
-        if missing := -count % ROWS_STEP:  # oneDNN keeps code for each shape, so let them be few
+        # oneDNN keeps code for each shape, so let them be few.
+        if count > ROWS_STEP and (missing := -count % ROWS_STEP):
             features = functional.pad(features, (0, 0, 0, missing))
         logits: Tensor = torch.ops.mkldnn._linear_pointwise(features, packed, bias, "none", [], "")
         return logits[:count]

@@ -12,14 +12,13 @@ from torch.nn import functional
 
 from nextword.corpus.text.codec import UNKNOWN
 from nextword.model.devices import exact_float32
-from nextword.model.log_sums import NEVER, Linear, LogSums, tiles
+from nextword.model.log_sums import NEVER, Linear, LogSums, packed_linear
 from nextword.model.network import LanguageModel
 from nextword.model.recurrent import State
 from nextword.tokens.batching import exact_windows
 from nextword.tokens.score import Score
 from nextword.tokens.texts import Integers, Texts, Window
 
-FEW_ROWS = 16  # below this, the plain product is quicker
 CLEAR_LEAD = 1e-5  # a smaller one is a tie, and rounding
 
 
@@ -55,9 +54,7 @@ class Predictor:
     def logits(self, features: Tensor) -> Tensor:
         """(targets, width) to (targets, words)."""
         with exact_float32(self.device):
-            if len(features) < FEW_ROWS:
-                return functional.linear(features, self.weight, self.bias)
-            return torch.cat([tile(features) for tile in self._tiles], dim=1)
+            return self._output_layer(features)
 
     def score(self, texts: Texts, windows: Iterable[Window] | None = None) -> Score:
         """Of every target with its whole context, or of those in the given windows."""
@@ -105,8 +102,8 @@ class Predictor:
         return LogSums(self.weight, self.bias)
 
     @cached_property
-    def _tiles(self) -> list[Linear]:
-        return tiles(self.weight, self.bias.clamp(min=NEVER))
+    def _output_layer(self) -> Linear:
+        return packed_linear(self.weight, self.bias.clamp(min=NEVER))
 
 
 def in_text_order(places: list[Integers], values: list[Tensor]) -> Tensor:
