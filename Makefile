@@ -7,9 +7,9 @@ READY := $(VENV)/.installed
 
 .PHONY: repro test lint compare ui bench check-gpu install
 
-repro: $(READY)  ## Train, compare and track. PRESET=, CORPUS= and COLUMN= change params.yaml first.
-ifneq ($(PRESET)$(CORPUS)$(COLUMN),)
-	$(BIN)/nextword preset "$$PRESET" --corpus "$$CORPUS" --column "$$COLUMN"
+repro: $(READY)  ## Train, compare and track. PRESET=, CORPUS=, COLUMN= and TARGET= change params.yaml first.
+ifneq ($(PRESET)$(CORPUS)$(COLUMN)$(TARGET),)
+	$(BIN)/nextword preset "$$PRESET" --corpus "$$CORPUS" --column "$$COLUMN" --target "$$TARGET"
 endif
 	@git rev-parse --git-dir >/dev/null 2>&1 || $(BIN)/dvc config --local core.no_scm true
 	@$(BIN)/python stages/check.py

@@ -1,5 +1,7 @@
 seed: 0                         # the same params on the same machine give the same bytes
 
+task: language                  # language, classify or tag; a preset sets each up
+
 corpus:
   path: data/example            # a file or folder; keep yours in data/raw/
   format: auto                  # overrules the ending: text, table, json, ...

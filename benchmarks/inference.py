@@ -28,6 +28,7 @@ def _of_preset(corpus: Path, preset: str) -> None:
         for stage in ("normalize", "vocab", "train lstm"):
             project.stage(*stage.split())
         model = nextword.load(project.root / MODEL)
+        assert isinstance(model, nextword.Model)
         lines = [
             text
             for batch in read_split(project.root / NORMALIZED, "valid")

@@ -7,6 +7,7 @@ import tarfile
 from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from workspace import ROOT, Measured, Workspace, seconds, workspace
@@ -67,7 +68,7 @@ def _other_texts(corpus: Path) -> list[str]:
         return _texts(project, "valid")
 
 
-def _errors(name: str, model: nextword.Model, samples: dict[str, list[str]]) -> None:
+def _errors(name: str, model: Any, samples: dict[str, list[str]]) -> None:
     print(
         f"{name}: the first use of fast takes {seconds(lambda: model.score('a', fast=True)):.0f} s"
     )

@@ -10,6 +10,7 @@ import json
 import sys
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ from nextword.model.network import Gate, LanguageModel
 from nextword.model.predictor import Predictor
 from nextword.model.recurrent import LockedDropout
 from nextword.project.params import Entry
-from nextword.tasks.language import LANGUAGE
+from nextword.tasks.language import LANGUAGE, new_network
 from nextword.tokens.store import load_store, load_texts
 from nextword.training.loop import train
 from nextword.training.process_group import ProcessGroup
@@ -90,7 +91,7 @@ class Transformer(LanguageModel):
 
 
 def main(folder: Path, settings: dict[str, Any]) -> None:
-    store, task = load_store(folder), replace(LANGUAGE, network=Transformer)
+    store, task = load_store(folder), replace(LANGUAGE, network=partial(new_network, kind=Transformer))
     run = task.settle(Entry(cell="lstm", **settings), store)
     group = ProcessGroup(choose_device(run.device))
     network, history = train(task, store, run, group, Display("", quiet=True))

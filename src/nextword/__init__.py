@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from nextword.inference.api import Continuation, Generation, Model, load
     from nextword.inference.context import Context, Prediction
+    from nextword.inference.labellers_at_work import Classified, Classifier, Span, Tagged, Tagger
     from nextword.inference.scored import Scored
     from nextword.project.errors import NextwordError
     from nextword.project.params import Cache, Decoding
@@ -15,13 +16,15 @@ else:
         """Torch takes a second to import, so it waits until something here is asked for."""
         if name not in __all__:
             raise AttributeError(f"module 'nextword' has no attribute {name!r}")
-        from nextword.inference import api
+        from nextword.inference import api, labellers_at_work
 
-        return getattr(api, name)
+        return getattr(api if hasattr(api, name) else labellers_at_work, name)
 
 
 __all__ = [
     "Cache",
+    "Classified",
+    "Classifier",
     "Context",
     "Continuation",
     "Decoding",
@@ -30,6 +33,9 @@ __all__ = [
     "NextwordError",
     "Prediction",
     "Scored",
+    "Span",
+    "Tagged",
+    "Tagger",
     "load",
 ]
 

@@ -20,6 +20,8 @@ from nextword.commands.options import (
     ModelFolder,
     OnDevice,
     ReadAs,
+    Target,
+    Texts,
     Unit,
     UseCache,
     banned_words,
@@ -34,7 +36,7 @@ from nextword.project.layout import PARAMS
 from nextword.project.params import Decoding
 
 app = typer.Typer(
-    help="Word-level RNN, GRU and LSTM language models of your own text.",
+    help="RNN, GRU and LSTM language models, classifiers and taggers of your own text.",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -45,7 +47,7 @@ app = typer.Typer(
 def score(
     context: typer.Context,
     model: ModelFolder,
-    file: Annotated[str, typer.Argument(help="Lines, or a table; - is standard input.")] = "-",
+    file: Texts = "-",
     column: Column = None,
     words: bool = flag("words", "Add each word's surprisal and offsets."),
     by_spaces: bool = flag("by-spaces", "The same, for the text's own space-separated words."),
@@ -87,6 +89,7 @@ def evaluate(
         typer.Argument(metavar="MODEL... [FILE]", help="FILE is any corpus; - is standard input."),
     ],
     column: Column = None,
+    target: Target = None,
     style: Annotated[
         Literal["table", "jsonl"] | None, typer.Option("--format", help=BY_DEFAULT)
     ] = None,
@@ -161,18 +164,83 @@ def generate(
 
 
 @app.command()
+def classify(
+    context: typer.Context,
+    model: ModelFolder,
+    file: Texts = "-",
+    column: Column = None,
+    top: Annotated[int, typer.Option(min=0, help="Probabilities to give; 0 is all.")] = 0,
+    style: Format = None,
+    read_as: ReadAs = "auto",
+    header: Header = True,
+    encoding: str = "utf-8",
+    unit: Unit = "line",
+    device: OnDevice = "cpu",
+) -> None:
+    """Give each text's label, and the probability of each class."""
+    from nextword.commands.labelling_commands import classify_file
+
+    classify_file(nextword.load(model, device), file, reading_settings(context), style, top)
+
+
+@app.command()
+def tag(
+    context: typer.Context,
+    model: ModelFolder,
+    file: Texts = "-",
+    column: Column = None,
+    style: Annotated[
+        Literal["table", "jsonl", "conll"] | None,
+        typer.Option("--format", help=f"{BY_DEFAULT} CoNLL comes back as CoNLL."),
+    ] = None,
+    read_as: ReadAs = "auto",
+    header: Header = True,
+    encoding: str = "utf-8",
+    unit: Unit = "line",
+    device: OnDevice = "cpu",
+) -> None:
+    """Give each word's tag: in raw text, with offsets into it, or in CoNLL."""
+    from nextword.commands.labelling_commands import tag_file
+
+    tag_file(nextword.load(model, device), file, reading_settings(context), style)
+
+
+@app.command()
+def embed(
+    context: typer.Context,
+    model: ModelFolder,
+    file: Texts = "-",
+    column: Column = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="A .parquet or .npy file, not JSON Lines.")
+    ] = None,
+    force: bool = flag("force", "Replace that file."),
+    read_as: ReadAs = "auto",
+    header: Header = True,
+    encoding: str = "utf-8",
+    unit: Unit = "line",
+    device: OnDevice = "cpu",
+) -> None:
+    """Give a vector for each text, from a network of any task."""
+    from nextword.commands.vector_files import embed_file
+
+    embed_file(nextword.load(model, device), file, reading_settings(context), output, force)
+
+
+@app.command()
 def export(
     model: ModelFolder,
     output: Annotated[
         Path | None, typer.Argument(help="By default, the model's name.onnx.")
     ] = None,
     force: bool = flag("force", "Replace a file that is not an earlier export."),
+    vectors: bool = flag("vectors", "A language model gives what embed averages, not scores."),
 ) -> None:
-    """Write a model as ONNX, with its state as an input and an output."""
+    """Write a network as ONNX, with the code that turns text into its inputs."""
     from nextword.commands.export import export_onnx
 
     output = output or Path(f"{model.resolve().name}.onnx")
-    codec = export_onnx(nextword.load(model), output, force)
+    codec = export_onnx(nextword.load(model), output, force, vectors)
     print(f"wrote {output}, and {codec} to turn text into ids and back")
 
 
@@ -181,11 +249,13 @@ def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Made if it is missing.")],
     corpus: Corpus = None,
     column: Column = None,
+    target: Target = None,
+    preset: Annotated[str | None, typer.Option(help="Such as prose, classify or tag.")] = None,
 ) -> None:
     """Make a git and DVC project that trains on your text."""
     from nextword.commands.scaffold import create_project
 
-    create_project(folder, corpus, column)
+    create_project(folder, corpus, column, target, preset)
     print(f"made a project in {folder}; run `dvc repro` there, with this environment active")
 
 
@@ -215,20 +285,21 @@ def preset(
     ] = None,
     corpus: Corpus = None,
     column: Column = None,
+    target: Target = None,
 ) -> None:
     """Rewrite params.yaml as a preset, with a backup; or with no name, change only the corpus."""
     from nextword.commands.own_corpus import corpus_settings
     from nextword.commands.presets import apply_preset, change_corpus
     from nextword.corpus.identity import locate
 
-    settings = corpus_settings(locate(corpus) if corpus else None, column)
+    settings = corpus_settings(locate(corpus) if corpus else None, column, target)
     if name:
         backup = apply_preset(name, settings)
         print(f"{PARAMS} is now preset {name}" + f"; your edits are in {backup}" * bool(backup))
     elif settings:
         change_corpus(settings)
     else:
-        raise NextwordError("name a preset, or give --corpus or --column")
+        raise NextwordError("name a preset, or give --corpus, --column or --target")
     for key, value in settings.items():
         print(f"corpus.{key} is now {'null' if value is None else value}")
 
@@ -242,7 +313,7 @@ def compare(
         ),
     ] = None,
 ) -> None:
-    """Print `dvc metrics diff` from each model to the next; or compare runs by bits a character."""
+    """Print `dvc metrics diff` from each model to the next; or compare two runs."""
     from nextword.commands.comparing_runs import compare_runs
     from nextword.commands.review import compare_models
 

@@ -22,7 +22,9 @@ def zipped_codec() -> bytes:
     sources = {
         file.name: file.read_text("utf-8") for file in (PACKAGE / "corpus/text").glob("*.py")
     }
-    sources["__init__.py"] += f"\nfrom {NAME}.codec import Codec\n"
+    sources["__init__.py"] += (
+        f"\nfrom {NAME}.codec import Codec\nfrom {NAME}.exported import Exported\n"
+    )
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         archive.comment = COMMENT
         for name, source in sorted(sources.items()):

@@ -1,4 +1,4 @@
-"""`nextword compare RUN`: two runs by bits a character, which no tokeniser can flatter."""
+"""`nextword compare RUN`: two runs by bits a character, which no tokeniser can flatter; or F1."""
 
 from pathlib import Path
 
@@ -8,7 +8,8 @@ from nextword.project.errors import NextwordError
 from nextword.project.layout import PARAMS
 from nextword.reporting.markdown import markdown_table
 
-METRIC = "test_bits_per_char"
+# The first that the runs have.
+TITLES = {"test_bits_per_char": "Test bits a character", "test_f1": "Test F1"}
 
 
 def compare_runs(names: list[str]) -> None:
@@ -17,8 +18,13 @@ def compare_runs(names: list[str]) -> None:
         raise NextwordError("name one run, to compare with this folder's, or two")
     runs = list(map(_run_named, names))
     then, now = [*runs, Revision()][:2]
+    keys = {key for run in (then, now) for found in run.metrics().values() for key in found}
+    metrics = [key for key in TITLES if key in keys] or list(TITLES)[:1]
+    if len(metrics) > 1:
+        raise NextwordError(f"{then.name} and {now.name} are runs of different tasks")
+    (metric,) = metrics
     before, after = (
-        {name: found[METRIC] for name, found in run.metrics().items() if METRIC in found}
+        {name: found[metric] for name, found in run.metrics().items() if metric in found}
         for run in (then, now)
     )
     for run, found in ((then, before), (now, after)):
@@ -30,7 +36,7 @@ def compare_runs(names: list[str]) -> None:
         raise NextwordError(f"{then.name} and {now.name} cannot be compared: {reason}")
     rows = [
         {
-            "Test bits a character": name,
+            TITLES[metric]: name,
             _title(then): f"{before[name]:.4f}" if name in before else "",
             _title(now): f"{after[name]:.4f}" if name in after else "",
             "Change": f"{after[name] / before[name] - 1:+.1%}"
@@ -53,4 +59,8 @@ def _run_named(name: str) -> Revision:
 
 def _title(run: Revision) -> str:
     sketch = run.sketch()
-    return f"{run.name} ({sketch.rules['tokenizer']})" if sketch else run.name
+    return (
+        f"{run.name} ({sketch.rules['tokenizer']})"
+        if sketch and "labels" not in sketch.rules
+        else run.name
+    )

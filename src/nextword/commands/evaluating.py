@@ -2,18 +2,24 @@
 
 import math
 import sys
+from collections.abc import Mapping
 from itertools import combinations
 from pathlib import Path
 from typing import Any
 
+import pyarrow.parquet as pq
+
 from nextword.commands.comparable import difference_of_rules
 from nextword.commands.given_file import opened
 from nextword.commands.printing import print_records_or_tables
+from nextword.corpus.labelled import LabelledReader
 from nextword.corpus.normalized import RULES, SPLITS, read_rules, read_split
 from nextword.evaluation.bootstrap import Bootstrap, Interval
 from nextword.evaluation.held_out import Evaluation
-from nextword.evaluation.metrics import BITS_PER_CHAR, METRICS, PERPLEXITY
+from nextword.evaluation.metrics import BITS_PER_CHAR, PERPLEXITY, Metric
 from nextword.inference.api import Model, load
+from nextword.inference.at_work import ModelAtWork
+from nextword.inference.labellers_at_work import Labeller
 from nextword.inference.measuring import intervals, measure, normalized
 from nextword.project.errors import NextwordError
 from nextword.project.params import CorpusParams, NormalizeParams
@@ -25,6 +31,39 @@ def evaluate_models(
     folders: list[str], file: str, settings: CorpusParams, device: str, style: str | None
 ) -> None:
     models = {folder: load(folder, device) for folder in folders}
+    if len({model.task for model in models.values()}) > 1:
+        raise NextwordError("the models are for different tasks: evaluate each alone")
+    languages = {name: model for name, model in models.items() if isinstance(model, Model)}
+    labellers = {name: model for name, model in models.items() if isinstance(model, Labeller)}
+    found = (
+        _of_languages(languages, file, settings)
+        if languages
+        else _of_labellers(labellers, file, settings)
+    )
+    metrics = list(dict.fromkeys(metric for each in found.values() for metric in each.metrics))
+    if languages:  # perplexities mean the same only if the vocabularies do
+        first, *others = (model.vocabulary.words for model in models.values())
+        metric = PERPLEXITY if all(each == first for each in others) else BITS_PER_CHAR
+    elif len(metrics) > 2:
+        raise NextwordError("only some of the models tag spans: evaluate each alone")
+    else:
+        metric = metrics[0]
+    figures = [_figures(name, models[name], found[name]) for name in found]
+    pairs = _pairs(metric, found)
+    if metric == BITS_PER_CHAR:
+        print("the vocabularies differ, so compare bits/char, not perplexity", file=sys.stderr)
+    tables = [
+        [_shown_figures(row, metrics) for row in figures],
+        [_shown_pair(row, metric) for row in pairs],
+    ]
+    print_records_or_tables(figures + pairs, tables, style)
+
+
+def _of_languages(
+    models: dict[str, Model], file: str, settings: CorpusParams
+) -> dict[str, Evaluation]:
+    if settings.target is not None:
+        raise NextwordError("a language model predicts its own text: leave --target out")
     rules = list(dict.fromkeys(model.vocabulary.rules for model in models.values()))
     verse = any(each.collapse_spaces == "lines" for each in rules)
     texts = _read(file, settings.model_copy(update={"stanzas": verse}), rules)
@@ -33,28 +72,48 @@ def evaluate_models(
         if reason and texts[other] != texts[rules[0]]:
             raise NextwordError(f"the models cannot be compared, as {reason}: evaluate each alone")
     in_blocks = any(each.stream for each in rules)
-    found = {
+    return {
         name: measure(model.ensemble, model.vocabulary, texts[model.vocabulary.rules], in_blocks)
         for name, model in models.items()
     }
-    figures = [_figures(name, models[name], found[name]) for name in found]
-    pairs = _pairs(models, found)
-    if any(pair["metric"] != PERPLEXITY.name for pair in pairs):
-        print("the vocabularies differ, so compare bits/char, not perplexity", file=sys.stderr)
-    tables = [list(map(_shown_figures, figures)), list(map(_shown_pair, pairs))]
-    print_records_or_tables(figures + pairs, tables, style)
+
+
+def _of_labellers(
+    models: Mapping[str, Labeller], file: str, settings: CorpusParams
+) -> dict[str, Evaluation]:
+    first, *others = models.values()
+    rules = first.vocabulary.rules
+    if settings.pattern or settings.sentences:
+        raise NextwordError("--pattern and --sentences are for language models: leave them out")
+    if any(each.vocabulary.rules != rules for each in others):
+        raise NextwordError("the models have different rules under normalize: evaluate each alone")
+    if _is_own_split(path := Path(file), [rules]):
+        table = pq.ParquetFile(path).read()
+    else:
+        with opened(file, settings, first.task) as corpus:
+            table = (reader := LabelledReader(first.task, corpus, rules)).read(corpus.sources)
+        if left_out := reader.tally["read"] - len(table):
+            print(f"left out {left_out:,} rows with no text or no label", file=sys.stderr)
+    return {name: model.measure(table) for name, model in models.items()}
+
+
+def _is_own_split(path: Path, rules: list[NormalizeParams]) -> bool:
+    """To normalise one of the pipeline's splits again could change it."""
+    if (
+        path.name not in (f"{split}.parquet" for split in SPLITS)
+        or not path.with_name(RULES).exists()
+    ):
+        return False
+    own = read_rules(path.parent).model_dump()
+    return not any(difference_of_rules(own, each.model_dump()) for each in rules)
 
 
 def _read(
     file: str, settings: CorpusParams, rules: list[NormalizeParams]
 ) -> dict[NormalizeParams, list[list[str]]]:
-    path = Path(file)
-    if path.name in (f"{split}.parquet" for split in SPLITS) and path.with_name(RULES).exists():
-        own = read_rules(path.parent).model_dump()
-        if not any(difference_of_rules(own, each.model_dump()) for each in rules):
-            # The pipeline's own split: to normalise it again could change it.
-            texts = [batch.to_pylist() for batch in read_split(path.parent, path.stem)]
-            return {each: texts.copy() for each in rules}
+    if _is_own_split(path := Path(file), rules):
+        texts = [batch.to_pylist() for batch in read_split(path.parent, path.stem)]
+        return {each: texts.copy() for each in rules}
     with opened(file, settings) as corpus:
         return {
             each: normalized(corpus.texts(corpus.sources), each, settings.sentences)
@@ -62,26 +121,23 @@ def _read(
         }
 
 
-def _figures(name: str, model: Model, evaluation: Evaluation) -> Row:
+def _figures(name: str, model: ModelAtWork, evaluation: Evaluation) -> Row:
     row: Row = {
         "model": name,
-        "unit": model.vocabulary.unit,
+        "unit": "text" if model.task == "classify" else model.vocabulary.unit,
         "targets": evaluation.total("targets"),
     }
-    for metric, interval in intervals(evaluation).items():
-        row |= _with_bounds(metric, interval, METRICS[metric].digits)
+    for metric, interval in zip(evaluation.metrics, intervals(evaluation).values(), strict=True):
+        row |= _with_bounds(metric.key, interval, metric.digits)
     return row
 
 
-def _pairs(models: dict[str, Model], found: dict[str, Evaluation]) -> list[Row]:
-    """Perplexities mean the same only if the vocabularies do."""
-    first, *others = (model.vocabulary.words for model in models.values())
-    metric = PERPLEXITY if all(each == first for each in others) else BITS_PER_CHAR
+def _pairs(metric: Metric, found: dict[str, Evaluation]) -> list[Row]:
     paired = Bootstrap.of(metric, {name: each.sums for name, each in found.items()})
     rows = []
     for better, worse in combinations(paired.order, 2):
         gain = paired.gain(better, worse)
-        named = {"better": better, "worse": worse, "metric": metric.name}
+        named = {"better": better, "worse": worse, "metric": metric.key}
         rows.append(named | _with_bounds("gain", gain, 5) | {"holds": paired.beats(better, worse)})
     return rows
 
@@ -91,15 +147,16 @@ def _with_bounds(name: str, interval: Interval, digits: int) -> Row:
     return {key: round(v, digits) if math.isfinite(v) else None for key, v in values.items()}
 
 
-def _shown_figures(row: Row) -> dict[str, str]:
+def _shown_figures(row: Row, metrics: list[Metric]) -> dict[str, str]:
     shown = {"Model": row["model"], "Targets": f"{row['targets']:,} {row['unit']}s"}
-    return shown | {m.title.capitalize(): _span(row, m.name, m.style) for m in METRICS.values()}
+    return shown | {m.heading: _span(row, m.key, m.style) for m in metrics}
 
 
-def _shown_pair(row: Row) -> dict[str, str]:
+def _shown_pair(row: Row, metric: Metric) -> dict[str, str]:
+    direction = "Higher" if metric.higher_is_better else "Lower"
     return {
         "Pair": f"{row['better']} against {row['worse']}",
-        f"Lower {METRICS[row['metric']].title} by": _span(row, "gain", ".1%"),
+        f"{direction} {metric.title} by": _span(row, "gain", ".1%"),
         "Holds": "yes" if row["holds"] else "no",
     }
 

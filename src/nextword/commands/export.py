@@ -1,4 +1,4 @@
-"""A model as one ONNX file: a step of the network, with the state going in and coming out."""
+"""A model as one ONNX file: a language model's step, or the whole of a classifier or tagger."""
 
 import base64
 import json
@@ -7,32 +7,43 @@ import os
 import warnings
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from nextword.commands.codec_zip import is_codec, zipped_codec
+from nextword.commands.sequence_export import WholeText
+from nextword.corpus.text.exported import rows_of
 from nextword.inference.api import Model
+from nextword.inference.at_work import ModelAtWork
+from nextword.inference.labellers_at_work import Labeller
+from nextword.model.labellers import ClassifierNetwork
 from nextword.model.network import LanguageModel
 from nextword.model.recurrent import State
 from nextword.project.errors import NextwordError
 from nextword.project.files import write_bytes
+from nextword.tasks.answering import Answerer
+from nextword.tokens.vocabulary import Vocabulary
 
 OPSET = 18
 LARGEST_FILE = 2**31  # protobuf's limit
 
 
 class _Step(nn.Module):
-    def __init__(self, network: LanguageModel) -> None:
+    def __init__(self, network: LanguageModel, vectors: bool) -> None:
         super().__init__()
-        self.network = network
+        self.network, self.vectors = network, vectors
 
     def forward(self, word: Tensor, state: State) -> tuple[Tensor, State]:
+        if self.vectors:
+            both, state = self.network.encode(word[None], state)
+            return both[0], state
         features, state = self.network(word[None], state)
         return self.network.logits(features[0]).log_softmax(1), state
 
 
-def export_onnx(model: Model, path: Path, force: bool = False) -> Path:
+def export_onnx(model: ModelAtWork, path: Path, force: bool = False, vectors: bool = False) -> Path:
     """Return the path of the code that goes with it."""
     if not find_spec("onnxscript"):
         raise NextwordError("export needs nextword's extra `onnx`: pip install onnx onnxscript")
@@ -44,23 +55,16 @@ def export_onnx(model: Model, path: Path, force: bool = False) -> Path:
             raise NextwordError(
                 f"{each} exists and is not an earlier export: choose another name, or add --force"
             )
-    if model.ensemble.ngram or not model.ensemble.predictor:
-        raise NextwordError("only a network can be exported: name its folder in data/models/")
-    network, vocabulary = model.ensemble.predictor.network, model.vocabulary
+    network, vocabulary = _network_of(model), model.vocabulary
     if 4 * (network.count_parameters() + network.embedding.numel()) > LARGEST_FILE:
         raise NextwordError("this model is over the 2 GB that one ONNX file can hold")
-    word = torch.full((3,), vocabulary.opening)
-    example = word, network.recurrent.zero_state(network.embed(word[None]))
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):  # all about torch's own insides
-        program = torch.onnx.export(
-            _Step(network).eval(),
-            example,
-            output_names=["log_probabilities", "next_state"],
-            dynamic_shapes=({0: "rows"}, {2: "rows"}),
-            opset_version=OPSET,
-            verbose=False,
+        is_language = isinstance(network, LanguageModel)
+        graph = (
+            _of_step(network, vocabulary, vectors) if is_language else _of_text(network, vocabulary)
         )
+        program = torch.onnx.export(**graph, opset_version=OPSET, verbose=False)
     assert program is not None
     for node in program.model.graph:
         node.metadata_props.clear()  # stack traces, with this machine's paths in them
@@ -73,9 +77,47 @@ def export_onnx(model: Model, path: Path, force: bool = False) -> Path:
             vocabulary.subwords.model if vocabulary.subwords else b""
         ).decode(),
     )
+    if vocabulary.labels:
+        program.model.metadata_props.update(
+            task=model.task,
+            labels=json.dumps(vocabulary.labels),
+            kept_whole=json.dumps(sorted(vocabulary.kept_whole)),
+            seq_len=str(network.architecture.seq_len),
+        )
     write_bytes(path, program.model_proto.SerializeToString())
     write_bytes(codec, zipped_codec())
     return codec
+
+
+def _network_of(model: Any) -> Any:
+    if isinstance(model, Model) and model.ensemble.predictor and not model.ensemble.ngram:
+        return model.ensemble.predictor.network
+    if isinstance(model, Labeller) and isinstance(model.answering, Answerer):
+        return model.answering.network
+    raise NextwordError("only a network can be exported: name its folder in data/models/")
+
+
+def _of_step(network: LanguageModel, vocabulary: Vocabulary, vectors: bool) -> dict[str, Any]:
+    word = torch.full((3,), vocabulary.opening)
+    return {
+        "model": _Step(network, vectors).eval(),
+        "args": (word, network.recurrent.zero_state(network.embed(word[None]))),
+        "output_names": ["vector" if vectors else "log_probabilities", "next_state"],
+        "dynamic_shapes": ({0: "rows"}, {2: "rows"}),
+    }
+
+
+def _of_text(network: Any, vocabulary: Vocabulary) -> dict[str, Any]:
+    example = rows_of(vocabulary, ["a"] * 12, 5).values()
+    return {
+        "model": WholeText(network, OPSET).eval(),
+        "args": tuple(map(torch.from_numpy, example)),
+        "output_names": [
+            "probabilities" if isinstance(network, ClassifierNetwork) else "scores",
+            "vector",
+        ],
+        "dynamic_shapes": ({0: "steps", 1: "rows"}, {0: "rows"}, {0: "steps", 1: "rows"}),
+    }
 
 
 def _is_export(path: Path) -> bool:

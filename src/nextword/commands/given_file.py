@@ -23,17 +23,19 @@ from nextword.project.params import CorpusParams
 TABLES = ("table", "json", "parquet", "arrow", "xlsx")
 # The readers name settings of params.yaml, which here are options.
 AS_OPTIONS = {
-    r" \(COLUMN=\w* for make\)": "",
+    r" \((?:COLUMN|TARGET)=\w* for make\)": "",
     r"set corpus\.header to false": "add --no-header",
     r"set it to (?:null|true|utf-8|auto)\b": "leave it out",
     r"corpus\.path": "FILE",
     r"corpus\.format": "--read-as",
-    r"corpus\.(?=column|encoding|unit|pattern|header)": "--",
+    r"corpus\.(?=column|target|encoding|unit|pattern|header)": "--",
 }
 
 
 @contextmanager
-def opened(file: str, settings: CorpusParams) -> Iterator[Corpus]:
+def opened(
+    file: str, settings: CorpusParams, task: str = "language", quiet: bool = False
+) -> Iterator[Corpus]:
     """`-` is standard input, which is kept in a file first, as readers look at it twice."""
     try:
         with TemporaryDirectory() as scratch:
@@ -44,9 +46,10 @@ def opened(file: str, settings: CorpusParams) -> Iterator[Corpus]:
                     shutil.copyfileobj(pipe, copy)
             if not path.exists():
                 raise NextwordError(f"there is no file {file}")
-            with open_corpus(path, settings, Path(scratch)) as corpus:
+            with open_corpus(path, settings, Path(scratch), task) as corpus:
                 yield corpus
-                print(*corpus.decisions(), sep="\n", file=sys.stderr)
+                if not quiet:
+                    print(*corpus.decisions(), sep="\n", file=sys.stderr)
     except NextwordError as error:
         message = str(error)
         if file == "-":

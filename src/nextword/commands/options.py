@@ -21,6 +21,8 @@ CacheFit = Annotated[
 ]
 Corpus = Annotated[str | None, typer.Option(help="Your text: the value for corpus.path.")]
 Column = Annotated[str | None, typer.Option(help="Its column: a name, a number, a path or null.")]
+Target = Annotated[str | None, typer.Option(help="The column of labels or tags, given likewise.")]
+Texts = Annotated[str, typer.Argument(help="Lines, or a table; - is standard input.")]
 ReadAs = Annotated[FileFormat, typer.Option("--read-as", help="Overrules the file's ending.")]
 Unit = Annotated[str, typer.Option(help="One text of plain text: auto, line, paragraph or file.")]
 Header = Annotated[bool, typer.Option(help="Whether a table has a row of column names.")]
@@ -54,8 +56,8 @@ def from_options[Settings: BaseModel](
 def reading_settings(context: typer.Context) -> CorpusParams:
     from nextword.commands.own_corpus import corpus_settings
 
-    given = corpus_settings(None, context.params["column"]) | {"format": context.params["read_as"]}
-    return from_options(CorpusParams, context, given)
+    columns = corpus_settings(None, context.params["column"], context.params.get("target"))
+    return from_options(CorpusParams, context, columns | {"format": context.params["read_as"]})
 
 
 def banned_words(given: list[str] | None, file: Path | None) -> list[str]:

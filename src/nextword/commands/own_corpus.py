@@ -26,10 +26,12 @@ def adopt(corpus: Path) -> str:
     return link.as_posix()
 
 
-def corpus_settings(corpus: Path | None, column: str | None) -> dict[str, Any]:
-    """What the options --corpus and --column change under `corpus`."""
+def corpus_settings(
+    corpus: Path | None, column: str | None, target: str | None = None
+) -> dict[str, Any]:
+    """What the options --corpus, --column and --target change under `corpus`."""
     settings: dict[str, Any] = {"path": adopt(corpus)} if corpus else {}
-    if column:
-        number = int(column) if column.isdecimal() else column
-        settings["column"] = None if column == "null" else number
+    for key, given in {"column": column, "target": target}.items():
+        if given:
+            settings[key] = None if given == "null" else int(given) if given.isdecimal() else given
     return settings

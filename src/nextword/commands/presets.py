@@ -14,7 +14,8 @@ from nextword.project.errors import NextwordError, listing
 from nextword.project.files import write_bytes, write_text
 from nextword.project.layout import PARAMS, PRESETS, STATE
 from nextword.project.params import Params
-from nextword.project.params_file import load_params, read_yaml, validate
+from nextword.project.params_file import load_params, parse_yaml, validate
+from nextword.project.task_settings import is_used
 
 COMMENT_COLUMN = 30
 PLAIN = re.compile(r"(?!(?:true|false|null)$)[a-z][\w/.-]*", re.ASCII | re.IGNORECASE)
@@ -36,12 +37,8 @@ def change_corpus(settings: dict[str, Any]) -> None:
 
 def apply_preset(name: str, corpus: dict[str, Any]) -> Path | None:
     """Rewrite params.yaml, and return the backup of the old one if the user had edited it."""
-    known = {path.stem: path for path in sorted(PRESETS.glob("*.yaml"))}
-    if name != "default" and name not in known:
-        raise NextwordError(f"there is no preset {name}; there are: {listing(['default', *known])}")
-    values = read_yaml(known[name]) if name in known else {}
-    values.setdefault("corpus", {}).update(corpus)
-    text = render(validate(values, f"preset {name}"))
+    known = {path.stem: path.read_text("utf-8") for path in sorted(PRESETS.glob("*.yaml"))}
+    text = render(preset_params(name, known, corpus))
     backup = None
     if PARAMS.exists() and not _is_unedited() and PARAMS.read_bytes() != text.encode():
         names = (Path(f"params.backup-{number}.yaml") for number in count(1))
@@ -52,6 +49,15 @@ def apply_preset(name: str, corpus: dict[str, Any]) -> Path | None:
     return backup
 
 
+def preset_params(name: str, known: dict[str, str], corpus: dict[str, Any]) -> Params:
+    """`known` has each preset's text."""
+    if name != "default" and name not in known:
+        raise NextwordError(f"there is no preset {name}; there are: {listing(['default', *known])}")
+    values = parse_yaml(known.get(name, ""), f"{name}.yaml") or {}
+    values.setdefault("corpus", {}).update(corpus)
+    return validate(values, f"preset {name}")
+
+
 def render(params: Params) -> str:
     """params.yaml, with a comment on every key."""
     blocks = []
@@ -59,21 +65,20 @@ def render(params: Params) -> str:
         value = getattr(params, key)
         if isinstance(value, BaseModel):
             settings = type(value).model_fields.items()
-            lines = [f"{key}:"]
-            lines += [
+            lines = [
                 _line(f"  {k}: {_flow(getattr(value, k))}", f.description)
                 for k, f in settings
-                if f.description
+                if f.description and is_used(params.task, key, k)
             ]
+            unused = _line(f"{key}: {{}}", "of no use to this task, but DVC looks for it")
+            lines.insert(0, f"{key}:" if lines else unused)
         elif isinstance(value, dict):
             lines = [_line(f"{key}:", field.description)]
             for name, run in value.items():
                 own = {"cell": run.cell, **run.model_dump(exclude_unset=True)}
                 lines.append(f"  {_flow(name)}: {_flow(own)}")
-        elif field.description:
-            lines = [_line(f"{key}: {_flow(value)}", field.description)]
         else:
-            continue
+            lines = [_line(f"{key}: {_flow(value)}", field.description)]
         blocks.append("\n".join(lines))
     return "\n\n".join(blocks) + "\n"
 

@@ -35,26 +35,21 @@ WORD_COLUMNS = {
 SHADES = ((3, "green"), (6, "default"), (9, "yellow"), (math.inf, "red"))  # by surprisal, in nats
 BAR_WIDTH = 30
 
-Scores = tuple[Scored, dict[str, Any] | None]  # with a table's other columns
+Row = dict[str, Any]
+Scores = tuple[Scored, Row | None]  # with a table's other columns
 
 
 def print_scores(batches: Iterable[list[Scores]], style: str | None, words: bool) -> None:
-    with _output(style) as console:
+    with output(style) as console:
         if console is None:
-            header: list[str] = []
-            for batch in batches:
-                records = [_beside(scored.record(words), others) for scored, others in batch]
-                if style == "tsv" and batch and batch[0][1] is not None:
-                    records, header = _under_header(records, header)
-                _print_records(records, style)
+            print_rows(([(s.record(words), others) for s, others in b] for b in batches), style)
             return
         console.print(f"{'log p':>9} {'ranking':>9} {'perplexity':>11}  text", style="bold")
         loss, targets = 0.0, 0
         for scored, others in (each for batch in batches for each in batch):
             totals = f"{scored.log_probability:9.2f} {scored.ranking_score:9.2f} "
             line = Text(f"{totals}{scored.perplexity:11.1f}  ") + _shaded(scored, words)
-            beside = "".join(f" {name}={value}" for name, value in (others or {}).items())
-            console.print(line.append(_plain(beside), "dim"))
+            console.print(line.append(beside(others), "dim"))
             loss, targets = loss - scored.log_probability, targets + len(scored.surprisals)
         if targets:
             total = (
@@ -63,8 +58,23 @@ def print_scores(batches: Iterable[list[Scores]], style: str | None, words: bool
             console.print(total, style="bold")
 
 
+def print_rows(batches: Iterable[list[tuple[Row, Row | None]]], style: str | None) -> None:
+    """Each answer, with its table's other columns."""
+    header: list[str] = []
+    for batch in batches:
+        records = [with_others(*each) for each in batch]
+        # Only a language model's scores of plain lines have no header.
+        if style == "tsv" and batch and (batch[0][1] is not None or "targets" not in records[0]):
+            records, header = _under_header(records, header)
+        _print_records(records, style)
+
+
+def beside(others: Row | None) -> str:
+    return plain("".join(f" {name}={value}" for name, value in (others or {}).items()))
+
+
 def print_predictions(predictions: list[Prediction], style: str | None) -> None:
-    with _output(style) as console:
+    with output(style) as console:
         if console is None:
             _print_records(list(map(asdict, predictions)), style)
             return
@@ -75,25 +85,23 @@ def print_predictions(predictions: list[Prediction], style: str | None) -> None:
             line = (
                 f"{each.probability:7.2%} ",
                 (f"{bar:<{BAR_WIDTH}} ", "cyan"),
-                (_plain(each.word.replace("\n", "↵")), "dim" if each.ends else ""),
+                (plain(each.word.replace("\n", "↵")), "dim" if each.ends else ""),
             )
             console.print(Text.assemble(*line))
 
 
 def print_generation(generation: Generation) -> None:
     if generation.unknown_words:
-        print(
-            f"not in the vocabulary: {_plain(listing(generation.unknown_words))}", file=sys.stderr
-        )
-    with _output("text"):
-        texts = ["\n".join(map(_plain, each.text.split("\n"))) for each in generation.continuations]
+        print(f"not in the vocabulary: {plain(listing(generation.unknown_words))}", file=sys.stderr)
+    with output("text"):
+        texts = ["\n".join(map(plain, each.text.split("\n"))) for each in generation.continuations]
         print(("\n\n" if any("\n" in text for text in texts) else "\n").join(texts))
 
 
 def print_records_or_tables(
     records: list[dict[str, Any]], tables: list[list[dict[str, str]]], style: str | None
 ) -> None:
-    with _output(style) as console:
+    with output(style) as console:
         if console is None:
             _print_records(records, style)
         else:
@@ -101,7 +109,7 @@ def print_records_or_tables(
 
 
 @contextmanager
-def _output(style: str | None) -> Iterator[Console | None]:
+def output(style: str | None) -> Iterator[Console | None]:
     """A console if a table is wanted."""
     table = style == "table" or (style is None and sys.stdout.isatty())
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
@@ -115,7 +123,7 @@ def _output(style: str | None) -> Iterator[Console | None]:
         sys.exit(128 + signal.SIGPIPE)
 
 
-def _beside(record: dict[str, Any], others: dict[str, Any] | None) -> dict[str, Any]:
+def with_others(record: dict[str, Any], others: dict[str, Any] | None) -> dict[str, Any]:
     for name, value in (others or {}).items():
         while name in record or name in WORD_COLUMNS:
             name = f"input_{name}"
@@ -155,7 +163,7 @@ def _columns(record: dict[str, Any]) -> dict[str, Any]:
     """A list of words is three columns: their two surprisals, and their offsets."""
     columns = {}
     for name, value in record.items():
-        if name != "words" or not isinstance(value, list):
+        if name != "words" or "targets" not in record or not isinstance(value, list):
             columns[name] = value
             continue
         for column, figure in WORD_COLUMNS.items():
@@ -170,12 +178,12 @@ def _cell(value: Any) -> Any:
         value = json.dumps(value, ensure_ascii=False, default=str)
     if isinstance(value, str):
         # The apostrophe keeps a spreadsheet from running the text.
-        runs = FORMULA.match(_plain(value)) and not NUMBER.fullmatch(value)
-        return "'" * bool(runs) + _plain(value)
+        runs = FORMULA.match(plain(value)) and not NUMBER.fullmatch(value)
+        return "'" * bool(runs) + plain(value)
     return value
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     return CONTROL.sub(" ", text)
 
 
@@ -183,7 +191,7 @@ def _shaded(scored: Scored, numbers: bool) -> Text:
     line = Text()
     for word, surprisal, spelled, unknown in scored.by_word:
         shade = next(colour for limit, colour in SHADES if surprisal < limit)
-        line.append(f"{_plain(word)}{'?' * unknown}", "magenta underline" if unknown else shade)
+        line.append(f"{plain(word)}{'?' * unknown}", "magenta underline" if unknown else shade)
         figures = f" {surprisal:.1f}" + f" ({spelled:.1f} spelled)" * unknown
         line.append(f"{figures}  " if numbers else " ", "dim")
     return line

@@ -5,19 +5,27 @@ from contextlib import chdir
 from pathlib import Path
 
 from nextword.commands.own_corpus import corpus_settings
-from nextword.commands.presets import render
+from nextword.commands.presets import preset_params, render
 from nextword.commands.starter import add_starter_files
 from nextword.commands.template import template_files
 from nextword.corpus.identity import locate
 from nextword.project.errors import NextwordError, listing
 from nextword.project.files import write_text
 from nextword.project.git import git, git_answer
-from nextword.project.layout import CORPUS_DIGEST, LOCK, PARAMS, WRITTEN
-from nextword.project.params_file import validate
+from nextword.project.layout import CORPUS_DIGEST, LOCK, PARAMS, PRESETS, WRITTEN
 
 
-def create_project(folder: Path, corpus: str | None, column: str | None) -> None:
+def create_project(
+    folder: Path,
+    corpus: str | None,
+    column: str | None,
+    target: str | None = None,
+    preset: str | None = None,
+) -> None:
     files = template_files()
+    presets = {name.stem: text for name, text in files.items() if name.parent == PRESETS}
+    columns = corpus_settings(None, column, target)
+    preset_params(preset or "default", presets, columns)  # a mistake is met before any file is made
     ours = (PARAMS, *files, LOCK, CORPUS_DIGEST, *WRITTEN)
     if taken := [name for name in ours if _holds_something(folder / name)]:
         raise NextwordError(
@@ -31,8 +39,8 @@ def create_project(folder: Path, corpus: str | None, column: str | None) -> None
         is_new = not git_answer("rev-parse", "--git-dir")
         if is_new:
             git("init", "--quiet")
-        settings = {"corpus": corpus_settings(text, column)}
-        write_text(PARAMS, render(validate(settings, PARAMS.name)))
+        settings = corpus_settings(text, column, target)
+        write_text(PARAMS, render(preset_params(preset or "default", presets, settings)))
         added = add_starter_files()
         if is_new:  # DVC's experiments need a commit. A user's own repository is theirs.
             _commit([PARAMS, *files, *added])

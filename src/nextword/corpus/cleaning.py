@@ -96,14 +96,14 @@ def _examples(texts: list[str], rules: NormalizeParams) -> list[Example]:
     some = [text[:LONG_TEXT] for text in texts[:1000] if text.strip()]
     return [
         Example(
-            original=_opening(hide_details(text) if rules.placeholders else text),
-            normalized=_opening(normalize(text, rules)),
+            original=opening(hide_details(text) if rules.placeholders else text),
+            normalized=opening(normalize(text, rules)),
         )
         for text in some[:: ceil(len(some) / EXAMPLES) or 1]
     ]
 
 
-def _opening(text: str) -> str:
+def opening(text: str) -> str:
     return text if len(text) <= 240 else text[:240].rsplit(" ", 1)[0] + " …"
 
 

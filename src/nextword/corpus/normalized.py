@@ -21,6 +21,7 @@ RULES = "rules.json"
 class Example(BaseModel):
     original: str
     normalized: str
+    label: str = ""
 
 
 class Account(BaseModel):
@@ -49,6 +50,13 @@ def read_split(folder: Path, split: str) -> Iterator[pa.StringArray]:
     with reading(path := folder / f"{split}.parquet"), pq.ParquetFile(path) as file:
         for group in range(file.num_row_groups):
             yield file.read_row_group(group)["text"].combine_chunks()
+
+
+def read_labels(folder: Path, split: str) -> list[str] | None:
+    """Each text's label, or its tags as one string, if the split has them."""
+    with reading(path := folder / f"{split}.parquet"), pq.ParquetFile(path) as file:
+        names = {"label", "tags"} & set(file.schema_arrow.names)
+        return list(map(str, file.read(list(names))[0].to_pylist())) if names else None
 
 
 def count_texts(folder: Path, split: str) -> int:

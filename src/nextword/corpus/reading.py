@@ -63,9 +63,11 @@ class Corpus:
 
 
 @contextmanager
-def open_corpus(path: Path, settings: CorpusParams, scratch: Path) -> Iterator[Corpus]:
+def open_corpus(
+    path: Path, settings: CorpusParams, scratch: Path, task: str = "language"
+) -> Iterator[Corpus]:
     """Packed files lie unpacked under `scratch` until the block ends."""
     with TemporaryDirectory(dir=scratch) as unpacked:
         found = find_sources(path, Path(unpacked))
         sources, skipped = select(found, format_given=settings.format != "auto")
-        yield Corpus(settings, choose_readers(sources, settings), skipped)
+        yield Corpus(settings, choose_readers(sources, settings, task), skipped)

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from nextword.corpus.cleaning import text_hashes
-from nextword.corpus.normalized import read_rules, read_split
+from nextword.corpus.normalized import read_labels, read_rules, read_split
 
 SAMPLE = 512  # the texts with the lowest hashes, so that two revisions choose the same ones
 
@@ -33,11 +33,14 @@ class Sketch:
             texts = batch.to_pylist()
             hashes.append(text_hashes(texts))
             characters += sum(map(len, texts))
+        rules = read_rules(normalized).model_dump()
+        if (labels := read_labels(normalized, "test")) is not None:
+            # The same texts with other labels are another test.
+            hashes, rules = [np.concatenate(hashes) ^ text_hashes(labels)], rules | {"labels": True}
         distinct = np.unique(np.concatenate(hashes))
         sample = distinct[:SAMPLE]
         size = 2 ** (2 * len(sample) - 1).bit_length()
         flips = np.bincount((sample % size).astype(np.int64), minlength=size)
-        rules = read_rules(normalized).model_dump()
         return cls(len(distinct), characters, rules, "".join(map(str, flips % 2)))
 
     def share_in_common(self, other: Sketch) -> float:

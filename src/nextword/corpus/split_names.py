@@ -51,6 +51,10 @@ def given_splits(sources: list[Source]) -> tuple[dict[str, list[Source]], list[s
     return given, [f"names give the splits ({'; '.join(shown)})"]
 
 
+def is_split_name(name: str) -> bool:
+    return _parse(name) is not None
+
+
 def _name_of(parts: tuple[str, ...]) -> _Name | None:
     """The outermost name counts, so that a folder beats the files in it."""
     names = list(filter(None, map(_parse, parts)))

@@ -28,7 +28,7 @@ def by_hash(
     """Copies of a text share a split. Only one is held out, so that no passage swamps the rest."""
     seen: set[int] = set()
     for batch in cleaned:
-        splits = _splits_at(batch.hashes / 2.0**64, to_fill)
+        splits = splits_at(batch.hashes / 2.0**64, to_fill)
         held_out = np.flatnonzero(splits != "train")
         repeats = held_out[_repeats(batch.hashes[held_out], seen)]
         splits[repeats] = "none"
@@ -45,7 +45,7 @@ def in_blocks(cleaned: Iterable[Cleaned], to_fill: list[str], folder: Path) -> I
             total += int((_lengths(batch.texts) + 1).sum())
     for texts in read_split(folder, "whole"):
         sizes = _lengths(texts) + 1
-        yield texts, _splits_at((passed + sizes.cumsum() - sizes) / total, to_fill)
+        yield texts, splits_at((passed + sizes.cumsum() - sizes) / total, to_fill)
         passed += int(sizes.sum())
     (folder / "whole.parquet").unlink()
 
@@ -66,12 +66,12 @@ def repetition_warnings(folder: Path, splits: list[str]) -> Iterator[str]:
             )
 
 
-def _splits_at(positions: NDArray[np.float64], to_fill: list[str]) -> NDArray[np.str_]:
+def splits_at(
+    positions: NDArray[np.float64], to_fill: list[str], share: float = HELD_OUT_SHARE
+) -> NDArray[np.str_]:
     """The split at each position from 0 to 1: a text's hash, or how far along a stream it is."""
     names = [split if split in to_fill else "train" for split in SPLITS]
-    return np.asarray(
-        np.take(names, np.digitize(positions, [1 - 2 * HELD_OUT_SHARE, 1 - HELD_OUT_SHARE]))
-    )
+    return np.asarray(np.take(names, np.digitize(positions, [1 - 2 * share, 1 - share])))
 
 
 def _repeats(hashes: NDArray[np.uint64], seen: set[int]) -> NDArray[np.bool_]:

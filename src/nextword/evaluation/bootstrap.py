@@ -43,7 +43,7 @@ class Bootstrap:
         times_drawn = _times_drawn(len(starts)).astype(float)
         resampled = {
             name: metric.of_totals(
-                {k: times_drawn @ np.add.reduceat(sums[k], starts) for k in sums}
+                {k: times_drawn @ np.add.reduceat(sums[k], starts, dtype=float) for k in sums}
             )
             for name, sums in models.items()
         }

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from nextword.tokens.score import Floats
-
-Sums = dict[str, Floats]  # each quantity, such as `loss` or `targets`, summed for each text
+# Each quantity, such as `loss` or `targets`, summed for each text. Some have a column a class.
+Sums = dict[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,19 @@ class Metric:
     higher_is_better: bool = False
     digits: int = 5
 
+    @property
+    def key(self) -> str:
+        """In metrics/, where a task's F1 is just that, however it is counted."""
+        return "f1" if self.name.endswith("_f1") else self.name
+
+    @property
+    def heading(self) -> str:
+        return self.title[0].upper() + self.title[1:]
+
     def of(self, sums: Sums) -> float:
-        return float(self.of_totals({name: each.sum() for name, each in sums.items()}))
+        return float(
+            self.of_totals({name: each.sum(0, dtype=float) for name, each in sums.items()})
+        )
 
     def cost(self, value: float) -> float:
         return -value if self.higher_is_better else value
@@ -48,4 +59,20 @@ BITS_PER_CHAR = Metric(
 UNKNOWN_RATE = Metric(
     "unknown_rate", "unknown", lambda s: s["unknown"] / np.maximum(1, s["words"]), ".2%"
 )
-METRICS = {each.name: each for each in (PERPLEXITY, ACCURACY, BITS_PER_CHAR, UNKNOWN_RATE)}
+
+
+def _macro_f1(sums: Mapping[str, Any]) -> Any:
+    """The mean over those classes that some target has, or is given."""
+    both = sums["true"] + sums["guessed"]
+    return (2 * sums["hits"] / np.maximum(1, both)).sum(-1) / np.maximum(1, (both > 0).sum(-1))
+
+
+def _span_f1(sums: Mapping[str, Any]) -> Any:
+    hits, true, guessed = (np.sum(sums[name], -1) for name in ("hits", "true", "guessed"))
+    return 2 * hits / np.maximum(1, true + guessed)
+
+
+MACRO_F1 = Metric("macro_f1", "macro F1", _macro_f1, ".1%", True)
+SPAN_F1 = Metric("span_f1", "span F1", _span_f1, ".1%", True)
+LANGUAGE_METRICS = (PERPLEXITY, ACCURACY, BITS_PER_CHAR, UNKNOWN_RATE)
+METRICS = {each.name: each for each in (*LANGUAGE_METRICS, MACRO_F1, SPAN_F1)}

@@ -9,13 +9,12 @@ import numpy as np
 from nextword.corpus.normalized import read_split
 from nextword.corpus.text.codec import END, UNKNOWN
 from nextword.evaluation.held_out import Evaluation
-from nextword.evaluation.metrics import ACCURACY, BITS_PER_CHAR, PERPLEXITY, UNKNOWN_RATE
+from nextword.evaluation.metrics import ACCURACY, LANGUAGE_METRICS
 from nextword.tokens.encoding import encode_texts
 from nextword.tokens.score import Flags, Score
 from nextword.tokens.texts import Integers, Texts
 from nextword.tokens.vocabulary import Vocabulary
 
-LANGUAGE_METRICS = (PERPLEXITY, ACCURACY, BITS_PER_CHAR, UNKNOWN_RATE)
 BLOCK_CHARACTERS = 5000  # long enough for a stream's blocks to be nearly independent
 
 

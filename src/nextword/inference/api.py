@@ -9,23 +9,29 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from nextword.baselines.labellers_folder import LABELLING_BASELINE, load_labeller
 from nextword.corpus.text.spacing import opens
 from nextword.evaluation.bootstrap import Interval
+from nextword.inference.at_work import ModelAtWork
 from nextword.inference.bans import bans_of
 from nextword.inference.constraints import Constraints
 from nextword.inference.context import Context, Prediction
 from nextword.inference.decoding import Decoder, Written
 from nextword.inference.ensemble import Ensemble
-from nextword.inference.loading import open_ensemble
+from nextword.inference.labellers_at_work import Classifier, Tagger
+from nextword.inference.loading import kind_of, open_ensemble
 from nextword.inference.measuring import intervals, measure, normalized
 from nextword.inference.scored import Scored
 from nextword.inference.scoring import Scorer
 from nextword.inference.token_losses import TokenScorer
 from nextword.model.devices import choose_device
+from nextword.model.folder import load_model
 from nextword.model.log_sums import LogSums
 from nextword.project.errors import NextwordError
 from nextword.project.params import Cache, Decoding
-from nextword.tokens.score import Flags
+from nextword.tasks.answering import Answerer
+from nextword.tokens.encoding import encode_texts
+from nextword.tokens.score import Flags, Floats
 from nextword.tokens.vocabulary import Vocabulary, check_text
 
 
@@ -42,7 +48,11 @@ class Generation:
     unknown_words: list[str]  # of the prompt; the model read <unk> in their place
 
 
-class Model:
+class Model(ModelAtWork):
+    """A language model."""
+
+    task = "language"
+
     def __init__(self, ensemble: Ensemble, vocabulary: Vocabulary) -> None:
         self.ensemble, self.vocabulary = ensemble, vocabulary
 
@@ -93,6 +103,14 @@ class Model:
         return intervals(
             measure(self.ensemble, self.vocabulary, normalized(lines, rules), rules.stream)
         )
+
+    def embed_batch(self, texts: list[str]) -> Floats:
+        if self.ensemble.predictor is None:
+            raise NextwordError(
+                "a baseline has no vectors: name a network, such as data/models/lstm"
+            )
+        words = [self.vocabulary.split(check_text(text).rstrip("\r\n")) for text in texts]
+        return self.ensemble.predictor.mean_vectors(encode_texts(words, self.vocabulary).texts)
 
     def start(
         self, text: str = "", cache: Cache | None = None, banned: Sequence[str] = ()
@@ -169,9 +187,21 @@ class Model:
         return estimated_sums(predictor, self.vocabulary, self._starts) if predictor else None
 
 
-def load(path: str | os.PathLike[str], device: str | torch.device = "cpu") -> Model:
+def load(
+    path: str | os.PathLike[str], device: str | torch.device = "cpu"
+) -> Model | Classifier | Tagger:
     """Open a folder such as data/models/lstm, data/models/ngram or data/mixtures/lstm.
 
     The device is cpu, cuda, cuda:N or auto.
     """
-    return Model(*open_ensemble(Path(path).expanduser(), choose_device(device)))
+    folder, place = Path(path).expanduser(), choose_device(device)
+    kind, task = kind_of(folder)
+    if task == "language":
+        return Model(*open_ensemble(folder, place))
+    if kind == LABELLING_BASELINE.title:
+        answering, vocabulary = load_labeller(folder)
+    else:
+        trained = load_model(folder)
+        vocabulary = trained.vocabulary
+        answering = Answerer(trained.network.to(place), vocabulary)
+    return (Tagger if task == "tag" else Classifier)(answering, vocabulary)

@@ -20,10 +20,16 @@ from nextword.tokens.vocabulary import Vocabulary
 MIXTURE = Format("mixture", version=1)
 
 
-def open_ensemble(folder: Path, device: torch.device) -> tuple[Ensemble, Vocabulary]:
-    kind = None
+def kind_of(folder: Path) -> tuple[str | None, str]:
+    """A folder's format and its task."""
     with suppress(OSError, ValueError, LookupError, TypeError):  # load_model says what is wrong
-        kind = json.loads((folder / LABEL).read_bytes())["format"]
+        config = json.loads((folder / LABEL).read_bytes())
+        return config["format"], config.get("task", "language")
+    return None, "language"
+
+
+def open_ensemble(folder: Path, device: torch.device) -> tuple[Ensemble, Vocabulary]:
+    kind, _ = kind_of(folder)
     if kind == NGRAM_MODEL.title:
         ngram, vocabulary = load_ngram(folder)
         return Ensemble(None, ngram), vocabulary

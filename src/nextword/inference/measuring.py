@@ -47,7 +47,7 @@ def measure(
 
 def intervals(evaluation: Evaluation) -> dict[str, Interval]:
     sums = {"": evaluation.sums}
-    return {each.name: Bootstrap.of(each, sums).interval("") for each in evaluation.metrics}
+    return {each.key: Bootstrap.of(each, sums).interval("") for each in evaluation.metrics}
 
 
 def _mixed(ensemble: Ensemble, texts: Texts) -> Score:

@@ -1,15 +1,16 @@
 """What every task's network begins with: a vector for each word, and the recurrent stack."""
 
 from dataclasses import dataclass, fields
+from typing import Any
 
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, distributed, nn
 from torch.nn import functional
 
 from nextword.model.affixes import Affixes
 from nextword.model.recurrent import LockedDropout, RecurrentStack
-from nextword.project.params import Cell, Connection, Run
-from nextword.tokens.texts import Integers
+from nextword.project.params import Cell, Connection, Pooling, Run
 
 GATE_WIDTH = 2  # times the embedding's
 
@@ -25,11 +26,17 @@ class Architecture:
     dropout: float
     connection: Connection = "plain"
     gate: int = 0  # the width of the projection's gated branch; a model of version 1 has none
+    # Of a classifier or tagger alone.
+    bidirectional: bool = False
+    pooling: Pooling = "max"
+    outputs: int = 0
+    seq_len: int = 0  # the most words that are read as one row
 
     @classmethod
-    def of(cls, run: Run, words: int) -> Architecture:
+    def of(cls, run: Run, words: int, outputs: int = 0) -> Architecture:
         given = run.model_dump(include={field.name for field in fields(cls)})
-        return cls(words=words, gate=GATE_WIDTH * run.embedding if run.tied else 0, **given)
+        gate = GATE_WIDTH * run.embedding if run.tied and not outputs else 0
+        return cls(words=words, gate=gate, outputs=outputs, **given)
 
 
 class Encoder(nn.Module):
@@ -41,8 +48,9 @@ class Encoder(nn.Module):
         self.input_norm = nn.LayerNorm(shape.embedding)
         nn.init.constant_(self.input_norm.weight, 0.4)  # so that the gates do not start saturated
         self.dropout = LockedDropout(shape.dropout)
+        sizes = shape.embedding, shape.units, shape.layers
         self.recurrent = RecurrentStack(
-            shape.cell, shape.embedding, shape.units, shape.layers, shape.dropout, shape.connection
+            shape.cell, *sizes, shape.dropout, shape.connection, shape.bidirectional
         )
 
     def embed(self, ids: Tensor) -> Tensor:
@@ -71,7 +79,7 @@ class Encoder(nn.Module):
         """The tables with a row for each word."""
         return [self.embedding]
 
-    def tensor(self, array: Integers) -> Tensor:
+    def tensor(self, array: NDArray[Any]) -> Tensor:
         """Move ids to the model's device without making the host wait."""
         ids = torch.from_numpy(array)
         if self.embedding.is_cpu:

@@ -1,6 +1,5 @@
 """A trained model on disk: one folder that loads alone, on any device, with no pickle."""
 
-from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -8,14 +7,15 @@ from typing import Any
 import safetensors.torch
 import torch
 
-from nextword.model.encoder import Architecture, Encoder
+from nextword.model.encoder import Architecture
+from nextword.model.labellers import ClassifierNetwork, TaggerNetwork
 from nextword.model.network import LanguageModel
-from nextword.project.errors import NextwordError
 from nextword.project.files import atomic
 from nextword.project.formats import Format
 from nextword.tokens.vocabulary import Vocabulary
 
 MODEL = Format("model", version=2)
+NETWORKS = {"language": LanguageModel, "classify": ClassifierNetwork, "tag": TaggerNetwork}
 
 
 @dataclass(frozen=True)
@@ -35,14 +35,11 @@ def save_model(model: TrainedModel, folder: Path) -> None:
         MODEL.label(scratch, task=model.task, architecture=asdict(model.network.architecture))
 
 
-def load_model(
-    folder: Path, task: str = "language", build: Callable[[Architecture], Encoder] = LanguageModel
-) -> TrainedModel:
+def load_model(folder: Path) -> TrainedModel:
     """The model on the CPU, ready to predict."""
     with MODEL.open(folder) as config:
-        if (its_task := config.get("task", "language")) != task:  # version 1 knew no other
-            raise NextwordError(f"{folder} is a model for the task {its_task}, not {task}")
+        task = config.get("task", "language")  # version 1 knew no other
         with torch.random.fork_rng(devices=[]):  # first weights are drawn, but not the caller's
-            network = build(Architecture(**config["architecture"]))
+            network = NETWORKS[task](Architecture(**config["architecture"]))
         network.load_state_dict(safetensors.torch.load_file(folder / "weights.safetensors"))
         return TrainedModel(network.eval(), Vocabulary.load(folder), task)

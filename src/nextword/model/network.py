@@ -41,6 +41,12 @@ class LanguageModel(Encoder):
         outputs, state = self.recurrent(vectors, state)
         return self.project(outputs, vectors), state
 
+    def encode(self, ids: Tensor, state: State | None) -> tuple[Tensor, State]:
+        """(steps, rows) to each word's vector, beside what the stack has made of it."""
+        vectors = self.embed(ids)
+        outputs, state = self.recurrent(vectors, state)
+        return torch.cat([vectors, outputs], dim=-1), state
+
     def project(self, outputs: Tensor, vectors: Tensor) -> Tensor:
         if self.projection is not None:
             # The last word goes straight to the output too, which frees the state for older ones.

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,13 +10,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from nextword.corpus.text.codec import UNKNOWN
+from nextword.corpus.text.codec import END, UNKNOWN
 from nextword.model.devices import exact_float32
 from nextword.model.log_sums import NEVER, Linear, LogSums, packed_linear
 from nextword.model.network import LanguageModel
 from nextword.model.recurrent import State
 from nextword.tokens.batching import exact_windows
-from nextword.tokens.score import Score
+from nextword.tokens.score import Floats, Score
 from nextword.tokens.texts import Integers, Texts, Window
 
 CLEAR_LEAD = 1e-5  # a smaller one is a tie, and rounding
@@ -85,6 +85,24 @@ class Predictor:
             with exact_float32(self.device):
                 features, state = self.network.read(batch, before)
             yield Reading(batch.places, self.network.tensor(batch.targets), features, state)
+
+    @torch.inference_mode()
+    def mean_vectors(self, texts: Texts) -> Floats:
+        """(texts, width): the mean of each word's vector, beside the stack's output after it."""
+        apart, lengths = replace(texts, stream=False), np.diff(texts.bounds)
+        width = self.network.architecture.embedding + self.network.recurrent.width
+        sums, state = self.weight.new_zeros(len(lengths), width), None
+        for window in exact_windows(apart):
+            batch, rows = texts.read(window), len(window.starts)
+            before = None if window.fresh or state is None else state[:, :, :rows].contiguous()
+            with exact_float32(self.device):
+                both, state = self.network.encode(self.network.tensor(batch.inputs), before)
+            is_word = self.network.tensor(batch.inputs > END)[..., None]
+            owners = np.searchsorted(texts.bounds, window.starts, "right") - 1
+            sums.index_add_(
+                0, self.network.tensor(owners.clip(max=len(sums) - 1)), (both * is_word).sum(0)
+            )
+        return (sums / sums.new_tensor(np.maximum(1, lengths - 1))[:, None]).cpu().numpy()
 
     @torch.inference_mode()
     def negative_log_likelihood(self, features: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:

@@ -41,6 +41,7 @@ class RecurrentStack(nn.Module):
         layers: int,
         dropout: float,
         connection: Connection = "plain",
+        bidirectional: bool = False,
     ) -> None:
         super().__init__()
         self.units, self.connection = units, connection
@@ -48,17 +49,25 @@ class RecurrentStack(nn.Module):
         self.dropout = LockedDropout(dropout)
         layer_type, self.one_step = CELLS[cell]
         dense = connection == "dense"  # each layer reads the input and all the layers below
-        widths = [inputs, *(inputs + units * n if dense else units for n in range(1, layers))]
-        self.width = units * layers if dense else units
+        each = units * (2 if bidirectional else 1)  # the width of a layer's output
+        widths = [inputs, *(inputs + each * n if dense else each for n in range(1, layers))]
+        self.width = each * layers if dense else each
         self.layers = nn.ModuleList(layer_type(width, units) for width in widths)
+        self.backwards = nn.ModuleList(layer_type(w, units) for w in widths if bidirectional)
         gates = layers - 1 if connection == "highway" else 0
-        self.gates = nn.ModuleList(nn.Linear(units, units) for _ in range(gates))
+        self.gates = nn.ModuleList(nn.Linear(each, each) for _ in range(gates))
         if cell != "rnn":  # it has no gates
-            for layer in self.layers:
+            for layer in (*self.layers, *self.backwards):
                 _spread_memory(layer)
 
-    def forward(self, vectors: Tensor, state: State | None) -> tuple[Tensor, State]:
-        """(steps, rows, inputs) to (steps, rows, width). No state means a state of zeros."""
+    def forward(
+        self, vectors: Tensor, state: State | None, lengths: Tensor | None = None
+    ) -> tuple[Tensor, State]:
+        """(steps, rows, inputs) to (steps, rows, width). No state means a state of zeros.
+
+        To read backwards too, it needs each row's length without padding. The state is that of
+        the forward layers.
+        """
         if state is None:
             state = self.zero_state(vectors)
         outputs, new_state = vectors, []
@@ -67,6 +76,11 @@ class RecurrentStack(nn.Module):
             if depth and self.connection == "dense":
                 inputs = torch.cat([vectors.to(inputs.dtype), inputs], dim=-1)
             own, after = self._run(layer, inputs, state[depth])
+            if self.backwards:
+                assert lengths is not None
+                zeros = torch.zeros_like(state[depth])
+                back, _ = self._run(self.backwards[depth], _reversed(inputs, lengths), zeros)
+                own = torch.cat([own, _reversed(back, lengths)], dim=-1)
             outputs = self._join(outputs, own, depth) if depth else own
             new_state.append(after.float())
         return outputs, torch.stack(new_state)
@@ -95,6 +109,14 @@ class RecurrentStack(nn.Module):
             return after[:1], after
         outputs, after = layer(inputs, before.split(1) if paired else before)
         return outputs, torch.cat([part.float() for part in after]) if paired else after
+
+
+def _reversed(vectors: Tensor, lengths: Tensor) -> Tensor:
+    """Each row back to front, with its padding still last, where it can affect no word."""
+    steps, rows = (torch.arange(size, device=vectors.device) for size in vectors.shape[:2])
+    mirrored = torch.where(steps[:, None] < lengths, lengths - 1 - steps[:, None], steps[:, None])
+    places = (mirrored * vectors.shape[1] + rows).flatten()
+    return vectors.flatten(0, 1).index_select(0, places).view(vectors.shape)
 
 
 @torch.no_grad()

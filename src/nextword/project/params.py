@@ -6,13 +6,16 @@ from collections.abc import Sequence
 from pathlib import PurePath
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 from nextword.project.layout import NGRAM
+from nextword.project.task_settings import LABELLING_DEFAULTS
 
 Auto = Literal["auto"]
 Cell = Literal["rnn", "gru", "lstm"]
 Connection = Literal["plain", "residual", "highway", "dense"]
+Pooling = Literal["last", "mean", "max"]
+TaskName = Literal["language", "classify", "tag"]
 Device = Literal["auto", "cpu", "cuda"]
 FileFormat = Literal[
     "auto",
@@ -50,6 +53,7 @@ class CorpusParams(Section):
     path: str = setting("data/example", "a file or folder; keep yours in data/raw/", min_length=1)
     format: FileFormat = setting("auto", "overrules the ending: text, table, json, ...")
     column: str | int | None = setting(None, "a name, a number from 1, or a path: messages.text")
+    target: str | int | None = setting(None, "the column to predict, given likewise")
     header: bool = setting(True, "false for a table with no row of column names")
     encoding: str = setting("utf-8", "such as cp1252 or utf-16")
     unit: Literal["auto", "line", "paragraph", "file"] = setting(
@@ -77,7 +81,7 @@ class CorpusParams(Section):
             raise ValueError("should have one (group), round the text; write others as (?:...)")
         return pattern
 
-    @field_validator("column", mode="before")
+    @field_validator("column", "target", mode="before")
     @classmethod
     def _name_or_number(cls, column: object) -> object:
         if column is None or isinstance(column, str) or (type(column) is int and column >= 1):
@@ -133,6 +137,8 @@ class ModelParams(Section):
     units: Width | Auto = setting("auto", "width of each recurrent layer")
     layers: int = setting(1, "recurrent layers", ge=1, le=64)
     connection: Connection = setting("plain", "between layers: plain, residual, highway or dense")
+    bidirectional: bool = setting(False, "read each text backwards too")
+    pooling: Pooling = setting("max", "from a text's words to one vector: last, mean or max")
     tied: bool = setting(True, "the output layer shares the embedding's weights")
     dropout: Share | Auto = setting("auto", "more epochs need more of it")
 
@@ -231,7 +237,7 @@ class Run(Entry):
 
 class Params(Section):
     seed: Seed = setting(0, "the same params on the same machine give the same bytes")
-    task: str = "language"  # not in params.yaml while there is no other
+    task: TaskName = setting("language", "language, classify or tag; a preset sets each up")
     corpus: CorpusParams = CorpusParams()
     normalize: NormalizeParams = NormalizeParams()
     vocab: VocabParams = VocabParams()
@@ -245,6 +251,15 @@ class Params(Section):
         "an entry may override the seed and any value of model or train",
         min_length=1,
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_the_tasks_defaults(cls, values: Any) -> Any:
+        if isinstance(values, dict) and values.get("task") in ("classify", "tag"):
+            for section, defaults in LABELLING_DEFAULTS.items():
+                if isinstance(given := values.get(section, {}), dict):
+                    values = values | {section: defaults | given}
+        return values
 
     @field_validator("models")
     @classmethod

@@ -1,5 +1,6 @@
 """Reading params.yaml, with one clear line for each kind of mistake."""
 
+from collections.abc import Iterator
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from ruamel.yaml.error import YAMLError
 
 from nextword.project.errors import NextwordError, listing
 from nextword.project.params import Entry, Params
+from nextword.project.task_settings import REASONS, is_used
 
 
 def load_params(path: Path) -> Params:
@@ -18,16 +20,20 @@ def load_params(path: Path) -> Params:
 
 
 def read_yaml(path: Path) -> Any:
+    return parse_yaml(path, path.name)
+
+
+def parse_yaml(source: Path | str, name: str) -> Any:
     """With DVC's own parser. PyYAML would read `1e-05` as a string and `no` as false."""
     try:
-        return YAML(typ="safe", pure=True).load(path)
+        return YAML(typ="safe", pure=True).load(source)
     except YAMLError as error:
-        raise NextwordError(f"{path.name} is not valid YAML: {error}") from error
+        raise NextwordError(f"{name} is not valid YAML: {error}") from error
 
 
 def validate(values: Any, file: str) -> Params:
     try:
-        return Params.model_validate(values)
+        params = Params.model_validate(values)
     except ValidationError as error:
         # A mistyped key also shows as a missing one, and the first is the more useful to hear of.
         problem = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
@@ -35,6 +41,21 @@ def validate(values: Any, file: str) -> Params:
         sides = [found for found in error.errors() if found["loc"][:-1] == problem["loc"][:-1]]
         or_auto = any(found["loc"][-1:] == ("literal['auto']",) for found in sides)
         raise NextwordError(f"{file}: {_explain(problem)}{', or auto' * or_auto}") from error
+    if problem_with_task := next(_misfits(params), None):
+        raise NextwordError(f"{file}: {problem_with_task}")
+    return params
+
+
+def _misfits(params: Params) -> Iterator[str]:
+    """A setting that the task would pass over must not seem to be in force."""
+    places = [(name, name, value) for name, value in params if isinstance(value, BaseModel)]
+    for name, entry in params.models.items():
+        places += [(f"models.{name}", section, entry) for section in ("model", "train")]
+    for place, section, given in places:
+        for key, default in Params.model_fields[section].default:
+            if not is_used(params.task, section, key) and getattr(given, key) != default:
+                reason = REASONS.get(key, f"the task {params.task} has no use for it: delete it")
+                yield f"{place}.{key} is set, but {reason}"
 
 
 def _explain(problem: ErrorDetails) -> str:

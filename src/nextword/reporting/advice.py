@@ -5,13 +5,14 @@ from nextword.training.record import spell_seconds
 
 # The training loss as a share of the validation loss. Well-tuned long runs lie between these.
 OVERFITTED, HELD_BACK = 0.72, 0.9
+LEARNT_BY_HEART = 0.5
 MUCH_DROPOUT = 0.2
 MANY_EPOCHS = 12  # past these, ten times the effort gains only a few per cent
 MORE_EFFORT = 10
 
 
 def advice(result: NetworkResult) -> str:
-    fit, run, training = result.fit, result.run, result.training
+    fit, run = result.fit, result.run
     losses = f"{fit.train:.2f} on training text and {fit.valid:.2f} on validation text"
     knobs = f"dropout (now {run.dropout:g}) and weight_decay (now {run.weight_decay:g})"
     # Heavy dropout can make later epochs worse too, but it leaves no gap between the losses.
@@ -25,11 +26,24 @@ def advice(result: NetworkResult) -> str:
         verdict = "more training would help, and more regularisation would not. "
         if run.epochs >= MANY_EPOCHS:
             verdict = "more training would help only a little, and more text much more. "
-        if "epochs" in training.left_to_auto and not run.max_minutes:
-            time = spell_seconds(MORE_EFFORT * training.seconds)
-            verdict += (
-                f"With train.effort {MORE_EFFORT * run.effort:g} it would train for about {time}"
-            )
-        else:
-            verdict += f"Raise {'max_minutes and ' * bool(run.max_minutes)}epochs"
+        verdict += _to_train_longer(result)
     return f"{result.name}'s loss is {losses}, so {verdict}."
+
+
+def advice_on_labels(result: NetworkResult) -> str:
+    """A network can learn labels by heart and still gain from more epochs, so the gap says less."""
+    fit = result.fit
+    losses = f"{fit.train:.2f} on training text and {fit.valid:.2f} on validation text"
+    if fit.train < LEARNT_BY_HEART * fit.valid:
+        verdict = "it has learnt what these labels can teach, and more of them would help most"
+    else:
+        verdict = f"more training would help. {_to_train_longer(result)}"
+    return f"{result.name}'s loss is {losses}, so {verdict}."
+
+
+def _to_train_longer(result: NetworkResult) -> str:
+    run, training = result.run, result.training
+    if "epochs" in training.left_to_auto and not run.max_minutes:
+        time = spell_seconds(MORE_EFFORT * training.seconds)
+        return f"With train.effort {MORE_EFFORT * run.effort:g} it would train for about {time}"
+    return f"Raise {'max_minutes and ' * bool(run.max_minutes)}epochs"

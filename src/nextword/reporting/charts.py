@@ -1,6 +1,7 @@
 """The report's charts. A model has one colour in all of them, and the baseline is grey."""
 
 import io
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -39,7 +40,12 @@ def curve_table(networks: list[NetworkResult]) -> pd.DataFrame:
 def render(figure: Figure, kind: str) -> bytes:
     """The same bytes for the same figure."""
     image = io.BytesIO()
-    with rc_context({"svg.hashsalt": "nextword"}):
+    # A label may be in a script that matplotlib's font lacks, so a browser is left to draw it.
+    with (
+        rc_context({"svg.hashsalt": "nextword", "svg.fonttype": "none"}),
+        warnings.catch_warnings(),
+    ):
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure.savefig(image, format=kind, metadata={"Date" if kind == "svg" else "Software": None})
     return image.getvalue()
 

@@ -10,7 +10,7 @@ from nextword.reporting.tables import Table
 
 @dataclass(frozen=True)
 class Sections:
-    template: str = "report.html"  # or one that extends it
+    template: str  # it extends report.html
     values: dict[str, object] = field(default_factory=dict)  # for the template
     table: Table = field(default_factory=list)  # for git too, so it must quote no text
     explanation: Callable[[Figure, int], object] | None = None  # draws half of the overview

@@ -1,4 +1,4 @@
-"""A model as MLflow's pyfunc: one signature for scoring, predicting and generating.
+"""A model as MLflow's pyfunc: one signature for all that the model can be asked.
 
 Stored runs name this module, so it stays where it is.
 """
@@ -15,7 +15,12 @@ from nextword.project.errors import NextwordError
 from nextword.project.params import Cache, Decoding
 from nextword.project.params_file import not_allowed
 
-TASKS = ("score", "predict", "generate")
+# What a model of each task can be asked; the first is the default.
+TASKS = {
+    "language": ("score", "predict", "generate", "embed"),
+    "classify": ("classify", "embed"),
+    "tag": ("tag", "embed"),
+}
 OPTIONS = {
     "task": "score",
     "words": False,
@@ -32,8 +37,12 @@ OPTIONS = {
 MOST_WORDS = 1_000_000  # that one request may ask to have written or predicted
 
 
+def options_for(task: str) -> dict[str, Any]:
+    return OPTIONS if task == "language" else {"task": task}
+
+
 class Served:
-    def __init__(self, model: nextword.Model) -> None:
+    def __init__(self, model: Any) -> None:
         self.model = model
 
     def predict(self, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
@@ -42,7 +51,7 @@ class Served:
         if len(texts) == 1 and pd.api.types.is_list_like(texts.iloc[0]):
             texts = pd.Series(texts.iloc[0])  # how MLflow passes on {"text": [...]}
         try:
-            rows = self._answer(texts.tolist(), OPTIONS | (params or {}))
+            rows = self._answer(texts.tolist(), options_for(self.model.task) | (params or {}))
             return pd.DataFrame(rows, index=texts.index)
         except NextwordError as error:
             raise MlflowException.invalid_parameter_value(str(error)) from error
@@ -52,8 +61,17 @@ class Served:
             raise MlflowException.invalid_parameter_value(message) from error
 
     def _answer(self, texts: list[Any], options: dict[str, Any]) -> list[dict[str, Any]]:
-        if options["task"] not in TASKS:
-            raise NextwordError(f"task is {options['task']!r:.60}, but should be one of {TASKS}")
+        if options["task"] not in (tasks := TASKS[self.model.task]):
+            raise NextwordError(f"task is {options['task']!r:.60}, but should be one of {tasks}")
+        if options["task"] == "embed":
+            return [{"vector": vector.tolist()} for vector in self.model.embed_all(texts)]
+        if options["task"] == "classify":
+            return [each.record() for each in self.model.classify_all(texts)]
+        if options["task"] == "tag":
+            return [each.record() for each in self.model.tag_all(texts)]
+        return self._of_language(texts, options)
+
+    def _of_language(self, texts: list[Any], options: dict[str, Any]) -> list[dict[str, Any]]:
         options["banned"] = list(options["banned"])  # MLflow gives an array
         cache = Cache() if options["cache"] else None
         if options["task"] == "score":

@@ -9,6 +9,7 @@ from nextword.corpus.text.tokenizers import detokenize
 from nextword.evaluation.bootstrap import Bootstrap
 from nextword.evaluation.held_out import Evaluation
 from nextword.project.params import Entry, Run
+from nextword.project.task_settings import is_used
 from nextword.reporting.evidence import Evidence
 from nextword.reporting.results import NetworkResult, Results
 from nextword.tokens.vocabulary import Vocabulary
@@ -22,10 +23,7 @@ def comparison(results: Results, evidence: Evidence) -> Table:
     return [
         {
             **with_intervals(result.name, splits),
-            **{
-                m.title.capitalize(): f"{m.of(result.test.sums):{m.style}}"
-                for m in result.test.metrics[1:]
-            },
+            **{m.heading: f"{m.of(result.test.sums):{m.style}}" for m in result.test.metrics[1:]},
             "Parameters": f"{result.training.parameters:,}",
             "Training": f"{result.training.seconds:.0f} s",
         }
@@ -33,20 +31,23 @@ def comparison(results: Results, evidence: Evidence) -> Table:
     ]
 
 
-def settings(networks: list[NetworkResult]) -> Table:
+def settings(networks: list[NetworkResult], task: str) -> Table:
     """Those that may be left to `auto`, starred where they were."""
     keys = ["effort", *Entry(cell="lstm").left_to_auto]
+    shape = [key for key in ("bidirectional", "pooling") if is_used(task, "model", key)]
+    step = f"{networks[0].training.unit} a step"
 
     def column(result: NetworkResult) -> list[str]:
         training = result.training
         times = (training.estimated_seconds or training.seconds, training.seconds)
         values = [f"{getattr(result.run, k):g}{' *' * (k in training.left_to_auto)}" for k in keys]
+        values += [str(getattr(result.run, key)).lower() for key in shape]
         return [*values, str(training.step_tokens), *map(spell_seconds, times)]
 
     columns = {result.name: column(result) for result in networks}
     return [
         {"": title} | {name: values[row] for name, values in columns.items()}
-        for row, title in enumerate([*keys, "tokens a step", "expected to take", "took"])
+        for row, title in enumerate([*keys, *shape, step, "expected to take", "took"])
     ]
 
 
@@ -91,6 +92,10 @@ def seeds(networks: list[NetworkResult]) -> Table:
 
 
 def examples(account: Account, vocabulary: Vocabulary) -> Table:
+    if vocabulary.labels:
+        pairs = enumerate(account.examples, 1)
+        return [{"": str(n), "Text": each.normalized, "Label": each.label} for n, each in pairs]
+
     def as_seen(text: str) -> str:
         ids = vocabulary.encode(vocabulary.tokenize(text.removesuffix(" …")))
         tokens = vocabulary.decode(ids)

@@ -35,7 +35,7 @@ def findings(results: Results, evidence: Evidence, training_tokens: int) -> list
     if (counted := results.baseline.training.tokens) < training_tokens:
         lines.append(
             f"{baseline} counted only {counted:,} of the {training_tokens:,} training tokens, "
-            "the limit in params.yaml, so it is weaker than it could be."
+            "its limit, so it is weaker than it could be."
         )
     return lines
 

@@ -15,12 +15,12 @@ from nextword.tokens.store import load_store
 
 
 def main(params: Params, name: str) -> None:
-    outputs, store, wanted = outputs_of(name), load_store(TOKENS), params.analysis
+    outputs, wanted = outputs_of(name), params.analysis
     if params.task != "language":  # these are questions about a language model
         write_json(outputs.analysis, {})
         outputs.mixture.mkdir(parents=True, exist_ok=True)
         return
-    device = device_after_training(params.entry(name).device)
+    store, device = load_store(TOKENS), device_after_training(params.entry(name).device)
     predictor = Predictor(load_model(outputs.model).network.to(device))
     valid, test = (HeldOut.read(name, split, store.vocabulary) for split in ("valid", "test"))
     mixture = fit_mixture(predictor, valid, test, wanted.cache_words)  # first: it needs most memory

@@ -7,12 +7,12 @@ from nextword.model.devices import device_after_training
 from nextword.model.folder import load_model
 from nextword.project.layout import NORMALIZED, outputs_of
 from nextword.project.params import Params
-from nextword.tasks.registry import task_named
+from nextword.tasks.registry import TASKS
 
 
 def main(params: Params, name: str) -> None:
-    task, outputs = task_named(params.task), outputs_of(name)
-    model = load_model(outputs.model, task.name, task.network)
+    task, outputs = TASKS[params.task], outputs_of(name)
+    model = load_model(outputs.model)
     model.network.to(device_after_training(params.entry(name).device))
     evaluate = partial(task.evaluate, model, NORMALIZED)
-    print(f"{name}: {evaluate_and_save(evaluate, outputs, model.vocabulary.unit)}")
+    print(f"{name}: {evaluate_and_save(evaluate, outputs, task.target(model.vocabulary))}")

@@ -14,6 +14,7 @@ def main(params: Params, name: str) -> None:
         write_samples(outputs.samples, [])
         return
     model = load(outputs.model)
+    assert isinstance(model, Model)
     given = params.generate.prompts
     if given == "auto":
         with STORE.open(TOKENS):

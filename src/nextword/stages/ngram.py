@@ -7,14 +7,15 @@ from nextword.evaluation.held_out import evaluate_and_save
 from nextword.project.files import write_json
 from nextword.project.layout import NGRAM, NORMALIZED, TOKENS, outputs_of
 from nextword.project.params import Params
-from nextword.tasks.registry import task_named
-from nextword.tokens.store import load_store, training_data_hash
+from nextword.tasks.registry import TASKS
+from nextword.tokens.store import training_data_hash
 from nextword.training.record import TrainingRecord
 
 
 def main(params: Params) -> None:
-    store, outputs, started = load_store(TOKENS), outputs_of(NGRAM), monotonic()
-    baseline = task_named(params.task).baseline(store, params)
+    task, outputs = TASKS[params.task], outputs_of(NGRAM)
+    store, started = task.load_store(TOKENS), monotonic()
+    baseline = task.baseline(store, params)
     record = TrainingRecord(
         data_hash=training_data_hash(TOKENS),
         parameters=baseline.parameters,
@@ -26,4 +27,4 @@ def main(params: Params) -> None:
     write_json(outputs.training, record.model_dump())
     print(f"{NGRAM}: counted {baseline.tokens:,} of {store.train.size:,} tokens")
     evaluate = partial(baseline.evaluate, NORMALIZED)
-    print(f"{NGRAM}: {evaluate_and_save(evaluate, outputs, store.vocabulary.unit)}")
+    print(f"{NGRAM}: {evaluate_and_save(evaluate, outputs, task.target(store.vocabulary))}")

@@ -11,17 +11,17 @@ from nextword.project.formats import read_record
 from nextword.project.layout import METRICS, NORMALIZED, PACKAGE, REPORT_PAGE, TOKENS
 from nextword.project.params import Params
 from nextword.reporting import tables, verdict
-from nextword.reporting.advice import advice
+from nextword.reporting.advice import advice, advice_on_labels
 from nextword.reporting.charts import Charts, curve_table, render
 from nextword.reporting.evidence import weigh
+from nextword.reporting.label_sections import label_sections
 from nextword.reporting.language_sections import language_sections
 from nextword.reporting.markdown import literal, markdown_table
 from nextword.reporting.results import read_results
-from nextword.reporting.sections import Sections
 from nextword.tokens.store import STORE
 from nextword.tokens.vocabulary import Vocabulary
 
-SECTIONS = {"language": language_sections}  # a task need not have any
+SECTIONS = {"language": language_sections, "classify": label_sections, "tag": label_sections}
 
 
 def main(params: Params) -> None:
@@ -30,13 +30,13 @@ def main(params: Params) -> None:
         vocabulary = Vocabulary.load(TOKENS)
     results = read_results(params)
     evidence, charts = weigh(results, vocabulary.rules), Charts(results)
-    add = SECTIONS.get(params.task)
-    added = add(charts, evidence, vocabulary) if add else Sections()
+    added = SECTIONS[params.task](charts, evidence, vocabulary)
     account, test = read_record(NORMALIZED / ACCOUNT, Account), evidence.test.whole
     headline, learning = verdict.headline(evidence), charts.learning()
-    findings = verdict.findings(results, evidence, int(vocabulary.counts.sum()))
+    findings = verdict.findings(results, evidence, vocabulary.training_tokens)
     if not evidence.objection:
-        findings.append(advice(min(results.networks, key=lambda r: evidence.order.index(r.name))))
+        best = min(results.networks, key=lambda result: evidence.order.index(result.name))
+        findings.append(advice(best) if params.task == "language" else advice_on_labels(best))
     findings += added.findings
     for_git = {
         "comparison": tables.comparison(results, evidence),
@@ -52,7 +52,7 @@ def main(params: Params) -> None:
         test=test,
         vocabulary=vocabulary,
         colours=charts.colours,
-        settings=tables.settings(results.networks),
+        settings=tables.settings(results.networks, params.task),
         pairs=tables.pairs(evidence),
         account=account.lines,
         examples=tables.examples(account, vocabulary),

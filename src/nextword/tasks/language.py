@@ -1,5 +1,6 @@
 """The language model's task: predict each word from the words before it."""
 
+import math
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,8 @@ from nextword.baselines.ngram_folder import save_ngram
 from nextword.evaluation.held_out import Evaluation
 from nextword.evaluation.metrics import PERPLEXITY
 from nextword.evaluation.next_words import evaluate_next_words
+from nextword.model.affixes import Affixes
+from nextword.model.encoder import Architecture
 from nextword.model.folder import TrainedModel
 from nextword.model.network import LanguageModel
 from nextword.model.predictor import Predictor
@@ -22,8 +25,9 @@ from nextword.tasks.language_recipe import base_for, choose_recipe, step_tokens
 from nextword.tasks.task import Baseline, Batches, Task
 from nextword.tokens.batching import sample_windows, shuffled_windows
 from nextword.tokens.overlap import seen_targets
-from nextword.tokens.store import Store
+from nextword.tokens.store import Store, load_store
 from nextword.tokens.texts import Batch, Window
+from nextword.tokens.vocabulary import Vocabulary
 
 VALIDATION_TARGETS = 20_000
 CALIBRATION_TARGETS = 6000
@@ -59,6 +63,12 @@ def _swap_words(batch: Batch, share: float, random: np.random.Generator) -> Batc
     return replace(batch, inputs=inputs)
 
 
+def new_network(run: Run, vocabulary: Vocabulary, kind: type[LanguageModel] = LanguageModel) -> LanguageModel:
+    network = kind(Architecture.of(run, len(vocabulary)))
+    network.affixes = Affixes(vocabulary.words, run.embedding)
+    return network
+
+
 def initialize(network: LanguageModel, store: Store) -> None:
     from nextword.model.cooccurrence import cooccurrence_vectors  # only training needs scipy
 
@@ -69,7 +79,8 @@ def initialize(network: LanguageModel, store: Store) -> None:
 def batches(store: Store, run: Run) -> Batches:
     size = step_tokens(run.batch_tokens, run.seq_len, store.train.size)
     epoch = partial(shuffled_windows, store.train, size, run.seq_len)
-    return Batches(store.train.size, size, epoch, store.vocabulary.pieces_a_word)
+    uniform, pieces = math.log(store.vocabulary.predicted_words), store.vocabulary.pieces_a_word
+    return Batches(store.train.size, size, epoch, uniform, targets_a_unit=pieces)
 
 
 def validate(network: LanguageModel, store: Store, rank: int, processes: int) -> dict[str, float]:
@@ -102,9 +113,11 @@ def baseline(store: Store, params: Params) -> Baseline:
 
 LANGUAGE = Task(
     name="language",
-    metric=PERPLEXITY,
+    target=lambda vocabulary: f"a {vocabulary.unit} or a text's end",
+    load_store=load_store,
+    metric=lambda vocabulary: PERPLEXITY,
     settle=lambda entry, store: choose_recipe(entry, store.train.size, base_for(store.vocabulary)),
-    network=LanguageModel,
+    network=new_network,
     initialize=initialize,
     batches=batches,
     loss=NextWordLoss,

@@ -31,12 +31,12 @@ SCHEMA = pa.schema({"ids": pa.list_(pa.int32())})
 
 
 @dataclass(frozen=True)
-class Store:
+class Store[Split = Texts]:
     """What training may see: never the test split."""
 
     vocabulary: Vocabulary
-    train: Texts
-    valid: Texts
+    train: Split
+    valid: Split
 
 
 def build_store(normalized: Path, folder: Path, limits: VocabParams) -> str:

@@ -1,7 +1,8 @@
 """The words a model knows, with all else that it needs to turn a text into ids."""
 
+import json
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from nextword.tokens.spelling import Spelling
 from nextword.tokens.texts import Integers, Texts
 
 LONGEST_TEXT = 1_000_000  # characters in one text that a trained model is given
+LABELS_FILE = "labels.json"
 SUBWORDS_FILE = "sentencepiece.model"
 CHARACTERS_A_WORD = 5
 
@@ -36,6 +38,10 @@ class Vocabulary(Codec):
     def predicted_words(self) -> int:
         """All but padding and `<start>`, which are never targets."""
         return len(self) - END
+
+    @property
+    def training_tokens(self) -> int:
+        return int(self.counts.sum())
 
     @property
     def token_name(self) -> str:
@@ -135,6 +141,10 @@ class Vocabulary(Codec):
         write_rules(folder, self.rules)
         if self.subwords:
             (folder / SUBWORDS_FILE).write_bytes(self.subwords.model)
+        if self.labels:
+            (folder / LABELS_FILE).write_text(
+                json.dumps({"labels": self.labels, "kept_whole": sorted(self.kept_whole)})
+            )
 
     @classmethod
     def load(cls, folder: Path) -> Vocabulary:
@@ -146,7 +156,13 @@ class Vocabulary(Codec):
         rules, subwords = read_rules(folder), None
         if rules.tokenizer == "subwords":
             subwords = Subwords((folder / SUBWORDS_FILE).read_bytes(), rules.placeholders)
-        return cls(words["word"], rules, subwords, np.array(words["count"]), Spelling(bigrams))
+        found = cls(words["word"], rules, subwords, np.array(words["count"]), Spelling(bigrams))
+        if not (folder / LABELS_FILE).exists():
+            return found
+        more = json.loads((folder / LABELS_FILE).read_bytes())
+        return replace(
+            found, labels=tuple(more["labels"]), kept_whole=frozenset(more["kept_whole"])
+        )
 
 
 def cure_for_unknown_words(rules: NormalizeParams) -> str:
@@ -158,11 +174,11 @@ def cure_for_unknown_words(rules: NormalizeParams) -> str:
     )
 
 
-def check_text(text: str) -> str:
+def check_text(text: str, longest: int = LONGEST_TEXT) -> str:
     if not isinstance(text, str):
         raise NextwordError(f"a text should be a string, not {text!r:.60}")
-    if len(text) > LONGEST_TEXT:
-        raise NextwordError(f"a text is over {LONGEST_TEXT:,} characters: split it into lines")
+    if len(text) > longest:
+        raise NextwordError(f"a text is over {longest:,} characters: split it into lines")
     try:
         text.encode()
     except UnicodeEncodeError as error:  # how Python passes on an argument in another encoding

@@ -96,10 +96,15 @@ class Experiment:
         metrics = [
             Metric(f"curve/{name}", value, run.info.start_time, point.step)
             for point in curve
-            for name in CURVES
-            if (value := getattr(point, name)) is not None
+            for name, value in _figures_at(point).items()
+            if value is not None
         ]
         self.client.log_batch(run.info.run_id, metrics)
+
+
+def _figures_at(point: CurvePoint) -> dict[str, float | None]:
+    own = {f"valid_{name}": value for name, value in point.valid_figures.items()}
+    return own | {name: getattr(point, name) for name in CURVES}
 
 
 def find_experiment(client: MlflowClient) -> entities.Experiment | None:

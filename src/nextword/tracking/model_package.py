@@ -1,5 +1,6 @@
 """A model's folder in MLflow's format, with its signature and nextword's code."""
 
+import json
 import tempfile
 import zipfile
 from collections.abc import Iterator
@@ -12,11 +13,12 @@ import pandas as pd
 from mlflow import pyfunc
 from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, DataType, ParamSchema, ParamSpec, Schema
-from mlflow.types.schema import Array, Object, Property
+from mlflow.types.schema import Array, Map, Object, Property
 
 from nextword.project.files import files_under
+from nextword.project.formats import LABEL
 from nextword.project.layout import PACKAGE
-from nextword.reporting.served import OPTIONS
+from nextword.reporting.served import options_for
 
 LOADER = "nextword.reporting.served"  # part of the stored format: MLflow opens a model by it
 LIBRARIES = """nltk numpy pandas platformdirs pyarrow pydantic ruamel.yaml safetensors sentencepiece
@@ -36,7 +38,7 @@ def packaged(model: Path, run_id: str, model_id: str | None) -> Iterator[Path]:
             data_path=str(model),
             code_paths=[str(code)],
             mlflow_model=description,
-            signature=_signature(),
+            signature=_signature(json.loads((model / LABEL).read_bytes())["task"]),
             input_example=pd.DataFrame({"text": ["he was"]}),
             pip_requirements=list(versions),
         )
@@ -54,7 +56,7 @@ def _zip_code(archive: Path) -> None:
                 packed.write(file, file.relative_to(PACKAGE.parent))
 
 
-def _signature() -> ModelSignature:
+def _signature(task: str) -> ModelSignature:
     text, real, whole, flag = DataType.string, DataType.double, DataType.long, DataType.boolean
     kinds = {str: text, float: real, int: whole, bool: flag}
 
@@ -66,7 +68,7 @@ def _signature() -> ModelSignature:
             return ParamSpec(name, text, default, shape=(-1,))
         return ParamSpec(name, kinds[type(default)], default)
 
-    outputs: dict[str, Any] = {
+    language: dict[str, Any] = {
         **dict.fromkeys(("log_probability", "ranking_score", "perplexity"), real),
         **dict.fromkeys(("targets", "unknown_words"), whole),
         "text": text,
@@ -76,8 +78,17 @@ def _signature() -> ModelSignature:
         "next_words": records(word=text, probability=real, ends=flag),
         **dict.fromkeys(("continuations", "unknown_prompt_words"), Array(text)),
     }
+    classify = {"label": text, "probability": real, "probabilities": Map(real), "text": text}
+    spans = records(kind=text, text=text, start=whole, end=whole)
+    lists = {"words": Array(text), "tags": Array(text), "offsets": Array(Array(whole))}
+    outputs: Any = {
+        "language": language,
+        "classify": classify,
+        "tag": {"text": text, **lists, "spans": spans},
+    }[task]
+    outputs["vector"], options = Array(real), options_for(task)
     return ModelSignature(
         Schema([ColSpec(text, "text")]),
         Schema([ColSpec(kind, name, required=False) for name, kind in outputs.items()]),
-        ParamSchema(list(map(option, OPTIONS, OPTIONS.values()))),
+        ParamSchema(list(map(option, options, options.values()))),
     )

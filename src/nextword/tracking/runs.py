@@ -8,6 +8,7 @@ from nextword.evaluation.held_out import read_evaluation
 from nextword.project.formats import read_record
 from nextword.project.layout import NGRAM, in_experiment, outputs_of
 from nextword.project.params import Params
+from nextword.project.task_settings import is_used
 from nextword.reporting.results import NetworkResult, Result, read_results
 from nextword.tracking import address, up_to_date
 from nextword.tracking.connection import exclusive, explaining_failure
@@ -64,12 +65,21 @@ def _record(experiment: Experiment, result: Result, params: Params) -> str:
 
 
 def _settings(result: Result, params: Params) -> Settings:
+    is_network = isinstance(result, NetworkResult)
     own = result.run if isinstance(result, NetworkResult) else params.ngram
-    return own.model_dump() | {
+    sections = ("model", "train") if is_network else ("ngram",)
+    used = {
+        k: v
+        for k, v in own.model_dump().items()
+        if all(is_used(params.task, s, k) for s in sections)
+    }
+    shared = {
         f"{section}.{key}": value
         for section in ("corpus", "normalize", "vocab")
         for key, value in getattr(params, section).model_dump().items()
+        if is_used(params.task, section, key)
     }
+    return used | shared | ({} if params.task == "language" else {"task": params.task})
 
 
 def _log_settings(client: MlflowClient, run: Run, settings: Settings, tags: dict[str, str]) -> None:

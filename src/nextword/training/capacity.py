@@ -7,7 +7,6 @@ from pathlib import Path
 import psutil
 import torch
 
-from nextword.model.encoder import Architecture
 from nextword.project.errors import NextwordError
 from nextword.project.params import Run
 from nextword.tasks.task import Task
@@ -21,7 +20,7 @@ CURE = "lower model.units, model.layers, model.embedding, vocab.max_word or trai
 def memory_needed(task: Task, store: Store, run: Run) -> int:
     """In bytes, for one process."""
     with torch.device("meta"):  # its shapes, with no memory behind them
-        parameters = task.network(Architecture.of(run, len(store.vocabulary))).count_parameters()
+        parameters = task.network(run, store.vocabulary).count_parameters()
     tokens = min(run.batch_tokens, store.train.size)
     activations = tokens * (run.units * run.layers + 2 * run.embedding)
     return parameters * BYTES_PER_PARAMETER + activations * BYTES_PER_ACTIVATION

@@ -4,6 +4,7 @@ import math
 
 from pydantic import BaseModel
 
+from nextword.evaluation.metrics import Metric
 from nextword.project.errors import NextwordError
 from nextword.project.params import Run
 from nextword.training.record import CurvePoint, Fit
@@ -19,6 +20,7 @@ class History(BaseModel):
     run: Run
     epoch_tokens: int
     uniform_loss: float  # what knowing nothing would cost
+    unit: str = "tokens"  # what the targets are
     tokens_a_unit: float = 1  # a perplexity is for each word, though a token may be a piece
     epoch: int = 0  # those finished
     step: int = 0
@@ -76,14 +78,15 @@ class History(BaseModel):
         # A few tokens may be very surprising by chance, so they are judged as if there were more.
         self._check(self.recent_loss / max(self.recent_tokens, 64))
 
-    def end_epoch(self, valid_loss: float, cost: float) -> bool:
-        """Record the epoch's validation, and say whether its cost is the lowest so far."""
+    def end_epoch(self, valid_loss: float, metric: Metric, figure: float) -> bool:
+        """Record the epoch's validation, and say whether it is the best so far."""
         self._check(valid_loss / self.tokens_a_unit)
         self._add_point(self.step, self.tokens)
         self.curve[-1].valid_perplexity = math.exp(valid_loss)
+        self.curve[-1].valid_figures = {metric.key: figure}
         self.epoch += 1
         self.step_in_epoch = 0
-        if cost < self.best_cost:
+        if (cost := metric.cost(figure)) < self.best_cost:
             self.best_epoch, self.best_cost = self.epoch, cost
         return self.best_epoch == self.epoch
 

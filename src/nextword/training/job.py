@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,9 +14,9 @@ from nextword.project.errors import NextwordError
 from nextword.project.files import digest, write_json
 from nextword.project.layout import CHECKPOINTS, TOKENS, real_root
 from nextword.project.params import Params, Run
-from nextword.tasks.registry import task_named
+from nextword.tasks.registry import TASKS
 from nextword.tasks.task import Batches, Task
-from nextword.tokens.store import Store, load_store, training_data_hash
+from nextword.tokens.store import Store, training_data_hash
 from nextword.training.checkpoint import Checkpoint
 from nextword.training.history import History
 from nextword.training.loop import train
@@ -28,14 +29,14 @@ from nextword.training.record import TrainingRecord
 class Job:
     params: Params
     task: Task
-    store: Store
+    store: Store[Any]
     data_hash: str
     group: ProcessGroup
 
     @classmethod
     def load(cls, params: Params, group: ProcessGroup) -> Job:
-        task = task_named(params.task)
-        return cls(params, task, load_store(TOKENS), training_data_hash(TOKENS), group)
+        task = TASKS[params.task]
+        return cls(params, task, task.load_store(TOKENS), training_data_hash(TOKENS), group)
 
     def run(self, name: str) -> Run:
         return self.task.settle(self.params.entry(name), self.store)
@@ -67,6 +68,7 @@ class Job:
             estimated_seconds=history.estimated_seconds,
             run=run,
             left_to_auto=self.params.entry(name).left_to_auto,
+            unit=history.unit,
             step_tokens=self.batches(name).step_targets,
             fit=history.fit,
             curve=history.curve,

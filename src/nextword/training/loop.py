@@ -1,15 +1,14 @@
 """The training loop, for every task, cell, device and number of processes."""
 
-import math
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import torch
 
-from nextword.model.affixes import Affixes
 from nextword.model.devices import mixed_precision, set_up_for_training, training_dtype
-from nextword.model.encoder import Architecture, Encoder
+from nextword.model.encoder import Encoder
 from nextword.project.params import Run
 from nextword.tasks.task import Task
 from nextword.tokens.store import Store
@@ -24,7 +23,7 @@ from nextword.training.progress import Display
 
 def train(
     task: Task,
-    store: Store,
+    store: Store[Any],
     run: Run,
     group: ProcessGroup,
     display: Display,
@@ -34,11 +33,11 @@ def train(
     network, batches = _new_network(task, store, run, group.device), task.batches(store, run)
     dtype = training_dtype(group.device, run.mixed_precision)
     optimizer = Optimizer(network, run, dtype)
-    uniform_loss = math.log(store.vocabulary.predicted_words)
     history = History(
         run=run,
         epoch_tokens=batches.epoch_targets,
-        uniform_loss=uniform_loss,
+        uniform_loss=batches.uniform_loss,
+        unit=batches.unit,
         tokens_a_unit=batches.targets_a_unit,
     )
     monitor = Monitor(history, network, optimizer, group, display, checkpoint)
@@ -62,7 +61,8 @@ def train(
             loss_per_target = loss * group.size / batches.step_targets
             gradient_norm = optimizer.step(loss_per_target, schedule(history.step, history.done))
             monitor.end_step(loss, gradient_norm, examples.size, state)
-        monitor.end_epoch(task.metric, task.validate(network.eval(), store, group.rank, group.size))
+        share = task.validate(network.eval(), store, group.rank, group.size)
+        monitor.end_epoch(task.metric(store.vocabulary), share)
 
     network.load_state_dict(monitor.best_weights)
     network.eval().fold_affixes()
@@ -73,13 +73,11 @@ def train(
     return network, history
 
 
-def _new_network(task: Task, store: Store, run: Run, device: torch.device) -> Encoder:
+def _new_network(task: Task, store: Store[Any], run: Run, device: torch.device) -> Encoder:
     check_memory(memory_needed(task, store, run), run, device)
     set_up_for_training(device)
     torch.manual_seed(run.seed)
-    network = task.network(Architecture.of(run, len(store.vocabulary)))
-    network.affixes = Affixes(store.vocabulary.words, run.embedding)
-    return network.to(device)
+    return task.network(run, store.vocabulary).to(device)
 
 
 def _seed_step(seed: int, step: int, group: ProcessGroup) -> np.random.Generator:

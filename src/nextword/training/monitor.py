@@ -82,11 +82,11 @@ class Monitor:
         """Takes this process's share of the validation."""
         self._look()
         totals = dict(zip(share, self.group.sum(*share.values()), strict=True))
-        cost = metric.cost(float(metric.of_totals(totals)))
-        if self.history.end_epoch(totals["loss"] / totals["targets"], cost):
+        figure = float(metric.of_totals(totals))
+        if self.history.end_epoch(totals["loss"] / totals["targets"], metric, figure):
             weights = self.network.state_dict().items()
             self.best_weights = {name: value.to("cpu", copy=True) for name, value in weights}
-        self.display.end_epoch(self.history)
+        self.display.end_epoch(self.history, f"{metric.title} {figure:{metric.style}}")
 
     def _look(self) -> None:
         """All processes get the same loss and the same time, so they take the same decisions."""

@@ -46,7 +46,7 @@ class Display:
 
     def begin(self, batches: Batches, device: str, entry: Entry, run: Run) -> None:
         tokens, step = batches.epoch_targets, batches.step_targets
-        self.say(f"training on {tokens:,} tokens, {step:,} a step ({device})")
+        self.say(f"training on {tokens:,} {batches.unit}, {step:,} a step ({device})")
         if chosen := [f"{key} {getattr(run, key)}" for key in entry.left_to_auto]:
             self.say(f"at effort {run.effort:g}, auto chose {', '.join(chosen)}")
 
@@ -57,7 +57,7 @@ class Display:
         done = min(1, history.done)
         status = (
             f"{done:.0%}, loss {history.recent_loss / history.recent_tokens:.2f}, "
-            f"{history.tokens / history.seconds:,.0f} tokens/s, "
+            f"{history.tokens / history.seconds:,.0f} {history.unit}/s, "
             f"{timedelta(seconds=round(history.seconds * (1 - done) / done))} left"
         )
         self.bar.update(self.task, completed=done, description=status)
@@ -67,10 +67,10 @@ class Display:
             self.logged_seconds = history.seconds
             self.say(status)
 
-    def end_epoch(self, history: History) -> None:
+    def end_epoch(self, history: History, figure: str) -> None:
         best = " (best so far)" if history.best_epoch == history.epoch else ""
         self.say(
             f"epoch {history.epoch} of {ceil(history.run.epochs)}, "
-            f"validation perplexity {history.curve[-1].valid_perplexity:.1f}{best}, "
-            f"{history.tokens / history.seconds:,.0f} tokens/s, {history.seconds:.0f} s"
+            f"validation {figure}{best}, "
+            f"{history.tokens / history.seconds:,.0f} {history.unit}/s, {history.seconds:.0f} s"
         )

@@ -12,6 +12,7 @@ class CurvePoint(BaseModel):
     gradient_norm: float  # the mean since the point before, as it was before clipping
     clipped: float  # the share of those steps that were clipped
     valid_perplexity: float | None = None  # at an epoch's end, on a sample of the split
+    valid_figures: dict[str, float] = {}  # then too: the task's metric, by its name
 
 
 class Fit(BaseModel):
@@ -32,7 +33,8 @@ class TrainingRecord(BaseModel):
     estimated_seconds: float | None = None
     run: Run | None = None
     left_to_auto: list[str] = []
-    step_tokens: int = 0  # `batch_tokens`, or fewer on a small corpus
+    unit: str = "tokens"  # what the targets are
+    step_tokens: int = 0  # those of a step: `batch_tokens`, or fewer on a small corpus
     fit: Fit | None = None
     curve: list[CurvePoint] = []
     key: str = ""  # a hash of the params, data and code; the checkpoint's name

@@ -1,7 +1,8 @@
 """The readers of Parquet, and of the Arrow files that Hugging Face's `save_to_disk` writes."""
 
+import json
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import repeat
 from typing import Any
 
@@ -26,7 +27,45 @@ BATCH_ROWS = 256
 Batches = Callable[[list[str]], Iterator[pa.RecordBatch]]
 
 
-def read_parquet(source: Source, corpus: CorpusParams, whole: bool) -> Iterator[Record]:
+def arrow_rows(source: Source) -> Iterator[dict[str, Any]]:
+    with _opened(source) as (schema, batches):
+        for batch in batches(schema.names):
+            columns = map(_as_given, batch.columns)
+            yield from (
+                dict(zip(schema.names, row, strict=True)) for row in zip(*columns, strict=True)
+            )
+
+
+def class_names(source: Source) -> dict[str, list[str]]:
+    """Hugging Face stores labels as numbers, and each column's names for them beside the table."""
+    with (
+        suppress(pa.ArrowException, OSError, LookupError, TypeError, ValueError),
+        _opened(source) as (schema, _),
+    ):
+        features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
+        inner = {
+            name: each.get("feature", each)
+            for name, each in features.items()
+            if isinstance(each, dict)
+        }
+        return {
+            name: list(map(str, each["names"])) for name, each in inner.items() if "names" in each
+        }
+    return {}
+
+
+def read_arrow(source: Source, corpus: CorpusParams, whole: bool) -> Iterator[Record]:
+    with _opened(source) as (schema, batches):
+        yield from _read(source, schema, batches, corpus, whole)
+
+
+def _opened(source: Source) -> AbstractContextManager[tuple[pa.Schema, Batches]]:
+    with source.path.open("rb") as file:
+        return _parquet(source) if file.read(4) == b"PAR1" else _stream(source)
+
+
+@contextmanager
+def _parquet(source: Source) -> Iterator[tuple[pa.Schema, Batches]]:
     with pq.ParquetFile(source.path, buffer_size=1 << 20, pre_buffer=False) as table:
         groups = [table.metadata.row_group(group) for group in range(table.num_row_groups)]
         check_expansion(source, sum(group.total_byte_size for group in groups))
@@ -34,10 +73,11 @@ def read_parquet(source: Source, corpus: CorpusParams, whole: bool) -> Iterator[
         def batches(names: list[str]) -> Iterator[pa.RecordBatch]:
             yield from table.iter_batches(BATCH_ROWS, columns=list(dict.fromkeys(names)))
 
-        yield from _read(source, table.schema_arrow, batches, corpus, whole)
+        yield table.schema_arrow, batches
 
 
-def read_arrow(source: Source, corpus: CorpusParams, whole: bool) -> Iterator[Record]:
+@contextmanager
+def _stream(source: Source) -> Iterator[tuple[pa.Schema, Batches]]:
     with pa.memory_map(str(source.path)) as file:
         start = 8 if file.read(6) == b"ARROW1" else 0  # a Feather file is a stream in a wrapper
 
@@ -50,7 +90,7 @@ def read_arrow(source: Source, corpus: CorpusParams, whole: bool) -> Iterator[Re
                     yield batch.slice(first, BATCH_ROWS)
 
         file.seek(start)
-        yield from _read(source, pa.ipc.open_stream(file).schema, batches, corpus, whole)
+        yield pa.ipc.open_stream(file).schema, batches
 
 
 def _read(
@@ -66,7 +106,7 @@ def _read(
         return
     if len(set(schema.names)) < len(schema):  # only a number can tell two such columns apart
         cells = ([v if isinstance(v, str) else "" for v in values] for values in sample.values())
-        place = choose_column(source, list(map(Column, schema.names, cells)), corpus.column)
+        place = choose_column(source, list(map(Column, schema.names, cells)), corpus)
         field = Field((schema.names[place],), joined=False)
     else:
         rows = zip(*sample.values(), strict=True)

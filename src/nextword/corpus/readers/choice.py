@@ -5,14 +5,20 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from nextword.corpus.readers.arrow_tables import read_arrow, read_parquet
+from nextword.corpus.readers.arrow_tables import read_arrow
 from nextword.corpus.readers.columns import SAMPLE_ROWS
 from nextword.corpus.readers.conll import read_conll
 from nextword.corpus.readers.delimited import read_delimited
 from nextword.corpus.readers.json_records import read_json
 from nextword.corpus.readers.plain import read_page, read_plain
 from nextword.corpus.readers.prose_formats import read_mail, read_markdown
-from nextword.corpus.readers.recognition import promised_format, recognize
+from nextword.corpus.readers.recognition import (
+    JSON,
+    ending_of,
+    is_word_a_line,
+    promised_format,
+    recognize,
+)
 from nextword.corpus.readers.subtitles import read_subtitles
 from nextword.corpus.readers.workbook import read_workbook
 from nextword.corpus.sources import Record, Source, naming_damage
@@ -51,7 +57,7 @@ READERS: dict[FileFormat, Reader] = {
     "text": Reader("plain text", read_plain, ("unit", "encoding")),
     "table": Reader.of_table("a table", read_delimited, ("column", "header", "encoding")),
     "json": Reader.of_table("JSON", read_json, ("column", "unit", "encoding")),
-    "parquet": Reader.of_table("Parquet", read_parquet, ("column", "unit")),
+    "parquet": Reader.of_table("Parquet", read_arrow, ("column", "unit")),
     "arrow": Reader.of_table("Arrow", read_arrow, ("column", "unit")),
     "xlsx": Reader.of_table("a workbook", read_workbook, ("column", "header")),
     "html": Reader("a web page", read_page, ("encoding",)),
@@ -62,8 +68,10 @@ READERS: dict[FileFormat, Reader] = {
 }
 
 
-def choose_readers(sources: list[Source], corpus: CorpusParams) -> dict[Source, Reader]:
-    readers = {source: READERS[_format_of(source, corpus)] for source in sources}
+def choose_readers(
+    sources: list[Source], corpus: CorpusParams, task: str = "language"
+) -> dict[Source, Reader]:
+    readers = {source: READERS[_format_of(source, corpus, task)] for source in sources}
     given = _given_settings(corpus)
     for name in given:
         if not any(name in reader.settings for reader in readers.values()):
@@ -94,9 +102,15 @@ def read_texts(source: Source, reader: Reader, corpus: CorpusParams) -> Iterator
         raise
 
 
-def _format_of(source: Source, corpus: CorpusParams) -> FileFormat:
+def _format_of(source: Source, corpus: CorpusParams, task: str) -> FileFormat:
     with naming_damage(source.name):
         promised = promised_format(source, corpus)
+        if task == "tag" and promised in ("auto", "table"):  # a word and its tag are two columns
+            head = source.head(corpus.encoding)
+            if JSON.match("\n".join(head).lstrip()):
+                return "json"
+            if ending_of(source) != ".csv" and is_word_a_line(head):
+                return "conll"
         return recognize(source, corpus) if promised == "auto" else promised
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from nextword.corpus.sources import Source
 from nextword.project.errors import NextwordError, listing
+from nextword.project.params import CorpusParams
 
 SAMPLE_ROWS = 1000
 LETTER = re.compile(r"[^\W\d_]")
@@ -34,12 +35,17 @@ class MissingColumnError(NextwordError):
     pass
 
 
-def choose_column(source: Source, columns: list[Column], wanted: str | int | None) -> int:
+def choose_column(source: Source, columns: list[Column], corpus: CorpusParams) -> int:
     """The place of the column that was named or numbered, or else of the one that is the text."""
-    if wanted is None:
-        place = _text_column(source.name, columns)
+    names = [column.name for column in columns]
+    targets = [] if corpus.target is None else matching(names, corpus.target)
+    if corpus.column is None:
+        others = [place for place in range(len(columns)) if place not in targets or len(names) == 1]
+        place = others[_text_column(source.name, [columns[place] for place in others])]
     else:
-        place = _named_column(source.name, [column.name for column in columns], wanted)
+        place = named_column(source.name, names, corpus.column)
+    if place in targets:
+        raise NextwordError(f"corpus.target is {corpus.target!r}, which is the text's own column")
     source.decisions.append(f"column {columns[place].name!r:.60}")
     return place
 
@@ -70,15 +76,15 @@ def is_text(cells: Sequence[str]) -> bool:
     return 3 * prose >= len(filled) > 0
 
 
-def _named_column(file: str, names: list[str], wanted: str | int) -> int:
+def named_column(file: str, names: Sequence[str], wanted: str | int, key: str = "column") -> int:
     matches = matching(names, wanted)
     if not matches:
-        message = f"corpus.column: {file} has no column {wanted!r}; it has: {listing(names)}"
+        message = f"corpus.{key}: {file} has no column {wanted!r}; it has: {listing(names)}"
         raise MissingColumnError(message)
     if len(matches) > 1:
         numbers = listing(place + 1 for place in matches)
         raise NextwordError(
-            f"corpus.column: {file} has several columns named {wanted!r}; give a number: {numbers}"
+            f"corpus.{key}: {file} has several columns named {wanted!r}; give a number: {numbers}"
         )
     return matches[0]
 
@@ -90,7 +96,7 @@ def _text_column(file: str, columns: list[Column]) -> int:
         raise NextwordError(f"corpus.column: {file} has no text column; it has: {listing(names)}")
     textual.sort(key=lambda place: -columns[place].size)
     if set(textual) & set(matching(names, "text")):
-        return _named_column(file, names, "text")
+        return named_column(file, names, "text")
     # Deeper down, a field called `text` may be only a hashtag's or a link's.
     if len(textual) == 1 or re.search(r"(?:^|\.)text(?:\.\*)?$", fold(names[textual[0]])):
         return textual[0]

@@ -10,6 +10,7 @@ from nextword.corpus.readers.columns import (
     choose_column,
     distinct_names,
     matching,
+    named_column,
 )
 from nextword.corpus.sources import Record, Source
 from nextword.project.params import CorpusParams
@@ -33,19 +34,22 @@ def read_column(
     if not head:
         return
     sample = [row for _, row in head]
-    header = find_header(sample, corpus.column if corpus.header else None)
+    named = corpus.column if isinstance(corpus.column, str) else corpus.target
+    header = find_header(sample, named if corpus.header else None)
     line, names = head[header]
     first = header + 1
     if not corpus.header:
         names, first = [str(place + 1) for place in range(len(names))], 0
-    elif not isinstance(corpus.column, str) and looks_like_data(names, sample[first:]):
+    elif not isinstance(named, str) and looks_like_data(names, sample[first:]):
         cure = "set corpus.header to false, or name corpus.column"
         raise source.broken(line, f"this looks like text, not a header: {cure}")
     elif header:
         source.decisions.append(f"titles skipped above the header on line {line}")
     columns = [Column(name, _cells(sample[first:], place)) for place, name in enumerate(names)]
-    place = choose_column(source, columns, corpus.column)
+    place = choose_column(source, columns, corpus)
     others = {at: name for at, name in enumerate(distinct_names(names)) if at != place}
+    if corpus.target is not None:
+        others = {named_column(source.name, names, corpus.target, "target"): str(corpus.target)}
     for _, row in checked(chain(head[first:], rows), len(names), place):
         is_header = first and row == names  # files that were joined end to end repeat theirs
         text = row[place] if place < len(row) and row[place].strip() and not is_header else None

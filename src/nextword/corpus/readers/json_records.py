@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice, repeat
 from typing import Any
 
@@ -24,9 +25,7 @@ DECODER = json.JSONDecoder(parse_int=Number, parse_float=Number, parse_constant=
 
 
 def read_json(source: Source, corpus: CorpusParams, whole: bool) -> Iterator[Record]:
-    def records() -> Iterator[Any]:
-        return _records(_Scanner(source, source.blocks(corpus.encoding, BLOCK)))
-
+    records = partial(json_rows, source, corpus.encoding)
     head = list(islice(records(), SAMPLE_ROWS))
     if len(head) == SAMPLE_ROWS and isinstance(corpus.column, str):  # the field may start later
         key = corpus.column.partition(".")[0]
@@ -43,6 +42,11 @@ def read_json(source: Source, corpus: CorpusParams, whole: bool) -> Iterator[Rec
             yield from ((text, _as_numbers(others)) for text, others in field.records(record))
         else:
             yield from zip(field.texts(record), repeat(None))
+
+
+def json_rows(source: Source, encoding: str) -> Iterator[Any]:
+    """Each record as it is, but that a number is its spelling."""
+    return _records(_Scanner(source, source.blocks(encoding, BLOCK)))
 
 
 def _as_numbers(value: Any) -> Any:

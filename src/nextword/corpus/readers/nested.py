@@ -73,7 +73,7 @@ class Field:
 
 
 def choose_field(source: Source, sample: list[Any], corpus: CorpusParams) -> Field:
-    keys = _choose_keys(source, sample, corpus.column)
+    keys = _choose_keys(source, sample, corpus)
     lists = [found for each in sample for found in _follow(each, keys) if isinstance(found, list)]
     items = [item for each in lists for item in each[:SAMPLE_ROWS] if isinstance(item, str)]
     are_words = len(lists) > 1 and sum(" " in item.strip() for item in items) < len(items) / 20
@@ -85,8 +85,8 @@ def choose_field(source: Source, sample: list[Any], corpus: CorpusParams) -> Fie
     return Field(keys, joined, "\n" if verse else " ")
 
 
-def _choose_keys(source: Source, sample: list[Any], wanted: str | int | None) -> Keys:
-    values = defaultdict(list)
+def _choose_keys(source: Source, sample: list[Any], corpus: CorpusParams) -> Keys:
+    wanted, values = corpus.column, defaultdict(list)
     for keys, value in _leaves(sample, ()):
         values[keys].append(_text(value) or "")
     # Keys that differ only in case are one field, unless one of them is asked for.
@@ -103,7 +103,7 @@ def _choose_keys(source: Source, sample: list[Any], wanted: str | int | None) ->
     if wanted is None and paths in ([], [()]):
         return ()
     columns = [Column(name, values[keys]) for name, keys in zip(names, paths, strict=True)]
-    return paths[choose_column(source, columns, wanted)]
+    return paths[choose_column(source, columns, corpus)]
 
 
 def _leaves(value: Any, keys: Keys) -> Iterator[tuple[Keys, Any]]:

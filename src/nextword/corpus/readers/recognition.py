@@ -25,7 +25,7 @@ BY_FORMAT: dict[FileFormat, list[str]] = {
     "markdown": [".md", ".markdown"],
     "mail": [".eml", ".mbox"],
     "subtitles": [".srt", ".vtt", ".sbv"],
-    "conll": [".conll", ".conllu"],
+    "conll": [".conll", ".conllu", ".iob", ".bio"],
 }
 ENDINGS = {ending: name for name, endings in BY_FORMAT.items() for ending in endings}
 SAMPLE_LINES = 1000
@@ -84,6 +84,14 @@ def has_columns(lines: list[str]) -> bool:
     if header and all(line.count(header[1]) >= lines[0].count(header[1]) for line in lines):
         return True
     return bool(lines) and (bool(JSON.match("\n".join(lines))) or _is_table(lines))
+
+
+def is_word_a_line(head: list[str]) -> bool:
+    """Where tags are expected anyway, they may be of any kind."""
+    rows = [line.split("\t" if "\t" in line else None) for line in head if line.strip()]
+    widths = Counter(len(row) for row in rows if not row[0].startswith("#"))
+    short = sum(len(row[0].split()) < 3 for row in rows) > 0.5 * len(rows)
+    return short and any(w > 1 and n > 0.8 * widths.total() for w, n in widths.most_common(1))
 
 
 def _is_conll(head: list[str]) -> bool:

@@ -2,20 +2,26 @@
 
 import base64
 import json
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from array import array
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from functools import cached_property, lru_cache
 from itertools import repeat
 from typing import Self
 
+import numpy as np
+
 from nextword.corpus.text.placeholders import PLACEHOLDERS
 from nextword.corpus.text.rules import UNKNOWN_WORD, normalize
+from nextword.corpus.text.spans import Array
 from nextword.corpus.text.subwords import PLACEHOLDER_PIECES, Subwords
 from nextword.corpus.text.tokenizers import detokenize, tokenize
+from nextword.corpus.text.words import FEATURES, features_of, find_words, split_words
 from nextword.project.params import NormalizeParams
 
 SPECIAL_TOKENS = ("<pad>", "<start>", "<end>", UNKNOWN_WORD)
 PAD, START, END, UNKNOWN = range(4)
+REMEMBERED_WORDS = 100_000
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,10 @@ class Codec:
     words: list[str]  # by id; they may be characters or pieces
     rules: NormalizeParams
     subwords: Subwords | None
+    # Of a classifier or tagger, whose `words` hold features of spelling too.
+    labels: tuple[str, ...] = field(default=(), kw_only=True)
+    # Of a tagger: what its corpus has as one word, though it has punctuation in it.
+    kept_whole: frozenset[str] = field(default=frozenset(), kw_only=True)
 
     @classmethod
     def from_metadata(cls, metadata: Mapping[str, str]) -> Self:
@@ -30,7 +40,13 @@ class Codec:
         rules = NormalizeParams(**json.loads(metadata["rules"]))
         model = base64.b64decode(metadata.get("sentencepiece", ""))
         subwords = Subwords(model, rules.placeholders) if model else None
-        return cls(json.loads(metadata["words"]), rules, subwords)
+        labels, whole = (json.loads(metadata.get(key, "[]")) for key in ("labels", "kept_whole"))
+        words = json.loads(metadata["words"])
+        return cls(words, rules, subwords, labels=tuple(labels), kept_whole=frozenset(whole))
+
+    def __getstate__(self) -> dict[str, object]:
+        """For sending to another process: what is cached there is made again."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     def __len__(self) -> int:
         return len(self.words)
@@ -74,6 +90,27 @@ class Codec:
 
     def encode(self, words: Iterable[str]) -> list[int]:
         return list(map(self.ids.get, words, repeat(UNKNOWN)))
+
+    def words_to_label(self, text: str, task: str) -> list[str]:
+        """A tagger's words are stretches of the very text; a classifier's follow the rules."""
+        if task == "tag":
+            return [text[start:end] for start, end in find_words(text, self.kept_whole)]
+        return split_words(normalize(text, self.rules))
+
+    def feature_ids(self, words: list[str]) -> Array:
+        """For a classifier or tagger: (words, features), the word's own id first, padded."""
+        rows = list(map(self._feature_ids, words))
+        return np.frombuffer(bytearray().join(rows), np.int32).reshape(-1, FEATURES)
+
+    @cached_property
+    def _feature_ids(self) -> Callable[[str], bytes]:
+        @lru_cache(REMEMBERED_WORDS)
+        def packed(word: str) -> bytes:
+            form, *shared = features_of(word, self.rules.placeholders)
+            ids = [self.ids.get(form, UNKNOWN), *filter(None, map(self.ids.get, shared))]
+            return array("i", ids).tobytes().ljust(4 * FEATURES, b"\0")
+
+        return packed
 
     def decode(self, ids: Iterable[int]) -> list[str]:
         return [self.words[id] for id in ids]

@@ -1,0 +1,130 @@
+"""The normalize stage's work for a classifier or tagger: read, split, and account for labels."""
+
+from collections import Counter
+from collections.abc import Iterator
+from math import ceil
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from nextword.corpus.cleaning import opening, text_hashes
+from nextword.corpus.labelled import LabelledReader, rules_to_label_by, with_tidy_labels
+from nextword.corpus.labels import check_classes
+from nextword.corpus.normalized import ACCOUNT, SPLITS, Account, Example, write_rules
+from nextword.corpus.reading import open_corpus
+from nextword.corpus.split_names import given_splits
+from nextword.corpus.splits import splits_at
+from nextword.corpus.text.placeholders import hide_details
+from nextword.project.errors import NextwordError, listing
+from nextword.project.files import atomic
+from nextword.project.params import Params
+
+HELD_OUT_SHARE = 0.1  # more than for a language model, as a text is often a single target
+RARE = 5  # texts, in the training split
+EXAMPLES = 5
+ROW_GROUP = 20_000
+
+Splits = dict[str, pa.Table]
+
+
+def prepare_labelled(path: Path, params: Params, folder: Path) -> str:
+    """Write the three splits, and return an account of what was decided, dropped and kept."""
+    rules = rules_to_label_by(params.normalize)
+    with atomic(folder) as scratch:
+        scratch.mkdir()
+        with open_corpus(path, params.corpus, scratch, params.task) as corpus:
+            given, naming = given_splits(corpus.sources)
+            reader = LabelledReader(params.task, corpus, rules, in_splits=len(given) > 1)
+            tables, tidying = with_tidy_labels([reader.read(files) for files in given.values()])
+        splits = dict(zip(given, tables, strict=True))
+        lines = [*corpus.decisions(), *naming, *tidying]
+        if taken := [split for split in SPLITS if split not in given]:
+            splits |= _hold_out(splits["train"], taken, reader.tally)
+            share = f"{HELD_OUT_SHARE:.0%} for {' and as much for '.join(taken)}"
+            lines.append(f"held out {share}, by a hash of each text")
+        lines.append(_totals(reader.tally, splits))
+        if len(splits["train"]):
+            check_classes(_labels(splits["train"]))
+        if not all(map(len, splits.values())):
+            raise NextwordError(
+                f"{params.corpus.shown_path} has too few labelled texts to split: {lines[-1]}. "
+                "Each split needs one, which takes about 50 distinct texts"
+            )
+        lines += _about_labels(splits)
+        for split, table in splits.items():
+            pq.write_table(table, scratch / f"{split}.parquet", ROW_GROUP, write_statistics=False)
+        write_rules(scratch, rules)
+        account = Account(lines=lines, examples=_examples(splits["train"], rules.placeholders))
+        (scratch / ACCOUNT).write_bytes(account.model_dump_json(indent=2).encode())
+    return "\n".join(lines)
+
+
+def _hold_out(table: pa.Table, taken: list[str], tally: Counter[str]) -> Splits:
+    """Copies of a text share a split, whatever their case or labels, and the file's order."""
+    hashes = text_hashes(pc.utf8_lower(table["text"]).to_pylist())
+    splits = splits_at(hashes / 2.0**64, taken, HELD_OUT_SHARE)
+    labels = table["label"] if "label" in table.column_names else pc.binary_join(table["tags"], " ")
+    label = np.unique(text_hashes(labels.to_pylist()), return_inverse=True)[1]
+    if "label" in table.column_names:  # a class that chance left out of training is put back
+        untrained = ~np.isin(label, label[splits == "train"])
+        splits[np.isin(hashes, hashes[untrained])] = "train"
+    # Only one of each is held out, so that no text swamps the rest.
+    _, firsts = np.unique(
+        np.column_stack([hashes, label.astype(np.uint64)]), axis=0, return_index=True
+    )
+    repeats = (splits != "train") & ~np.isin(np.arange(len(table)), firsts)
+    tally["repeated"] += int(repeats.sum())
+    return {split: table.filter((splits == split) & ~repeats) for split in ("train", *taken)}
+
+
+def _labels(table: pa.Table) -> Counter[str]:
+    labels = table["label"] if "label" in table.column_names else pc.list_flatten(table["tags"])
+    return Counter({each["values"]: each["counts"] for each in pc.value_counts(labels).to_pylist()})
+
+
+def _totals(tally: Counter[str], splits: Splits) -> str:
+    reasons = {
+        "empty": "with no text",
+        "unlabelled": "with no label",
+        "repeated": "repeats of a held-out text",
+    }
+    dropped = [f"{tally[key]:,} {reason}" for key, reason in reasons.items() if tally[key]]
+    kept = ", ".join(f"{len(splits[split]):,} {split}" for split in SPLITS)
+    return (
+        f"read {tally['read']:,} texts; dropped {', '.join(dropped) or 'none'}; "
+        f"kept {sum(map(len, splits.values())):,} ({kept})"
+    )
+
+
+def _about_labels(splits: Splits) -> Iterator[str]:
+    counts = _labels(splits["train"])
+    shares = (f"{name} {count / counts.total():.0%}" for name, count in counts.most_common())
+    yield f"{len(counts):,} labels to learn: {listing(shares, 8)}"
+    if rare := sorted(name for name, count in counts.items() if count < RARE):
+        yield f"under {RARE} examples to learn from: {listing(rare, 8)}"
+    for split in SPLITS[1:]:
+        if new := {k: count for k, count in _labels(splits[split]).items() if k not in counts}:
+            yield (
+                f"no model can give {listing(new, 8)}, which training never has: "
+                f"{sum(new.values()):,} {split} targets count as wrong"
+            )
+    if "label" in splits["train"].column_names:
+        whole = pa.concat_tables(splits.values())
+        labels = whole.group_by("text").aggregate([("label", "count_distinct")])
+        if disputed := int((labels["label_count_distinct"].to_numpy() > 1).sum()):
+            yield f"{disputed:,} texts have more than one label, and are kept under each"
+
+
+def _examples(train: pa.Table, placeholders: bool) -> list[Example]:
+    """The report may go to a server, so what the rules hide is hidden here too."""
+    some = train.take(np.arange(0, len(train), ceil(len(train) / EXAMPLES))).to_pylist()
+    texts = [opening(hide_details(row["text"]) if placeholders else row["text"]) for row in some]
+    return [
+        Example(
+            original=text, normalized=text, label=row.get("label") or opening(" ".join(row["tags"]))
+        )
+        for text, row in zip(texts, some, strict=True)
+    ]

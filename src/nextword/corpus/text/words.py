@@ -1,0 +1,85 @@
+"""How a classifier or tagger sees a text: as words and marks, each known by its spelling."""
+
+import re
+import unicodedata
+from collections.abc import Container, Iterator
+from functools import lru_cache
+
+from nextword.corpus.text.letters import CHINESE_JAPANESE, SOUTH_EAST_ASIAN
+from nextword.corpus.text.placeholders import ADDRESS_OR_LINK, LINK_SIGN, hide_details
+
+# Not \w, which leaves out accents and vowel signs: anything but these, and white space.
+MARKS = (
+    r"!-/:-@\[-^`{-\xa9\xab-\xb4\xb6-\xb9\xbb-\xbf\xd7\xf7\u060c\u061b\u061f\u0964\u0965"
+    r"\u2010-\u2bff\u3000-\u303f\ufe0f\uff01-\uff0f\uff1a-\uff20\U0001f000-\U0001faff"
+)
+LETTER = rf"[^\s{MARKS}{CHINESE_JAPANESE}{SOUTH_EAST_ASIAN}]"
+# As treebanks do it: `do n't`, `it 's`, and 1,000.50 whole.
+WORD = re.compile(
+    rf"{LETTER}++(?!['’][tT]\b|[.,:]\d)|<(?:email|url|number|unk)>|\d+(?:[.,:]\d+)+"
+    rf"|[nN]['’][tT]\b|{LETTER}+?(?=[nN]['’][tT]\b)|{LETTER}+"
+    rf"|['’](?i:s|m|d|re|ve|ll)\b|\.{{2,}}|-{{2,}}|\S\ufe0f?"
+)
+MOST_JOINED = 7  # pieces that may be one known word, as in U.S.A.
+KIND = "\t"  # parts a feature's kind from its letters
+MOST_INNER = 14  # letters of a word in which runs are looked for
+FEATURES = 9 + MOST_INNER * 2  # at most, for one word
+
+
+def split_words(text: str) -> list[str]:
+    return WORD.findall(text)
+
+
+def find_words(text: str, known: Container[str]) -> list[tuple[int, int]]:
+    """Where the words are. What a corpus keeps whole, such as `Mr.`, is `known`, and stays so."""
+    spans, found, first = list(_pieces(text)), [], 0
+    while first < len(spans):
+        start, best = spans[first][0], first
+        for last in range(first + 1, min(len(spans), first + MOST_JOINED)):
+            if spans[last][0] != spans[last - 1][1]:
+                break
+            ends_the_text = last == len(spans) - 1 and text[spans[last][0]] == "."
+            if not ends_the_text and form_of(text[start : spans[last][1]]) in known:
+                best = last
+        found.append((start, spans[best][1]))
+        first = best + 1
+    return found
+
+
+def _pieces(text: str) -> Iterator[tuple[int, int]]:
+    done = 0
+    for link in ADDRESS_OR_LINK.finditer(text) if LINK_SIGN.search(text) else ():
+        yield from (each.span() for each in WORD.finditer(text, done, link.start()))
+        yield link.span()
+        done = link.end()
+    yield from (each.span() for each in WORD.finditer(text, done))
+
+
+def form_of(word: str) -> str:
+    """The same for all the ways to type it."""
+    return unicodedata.normalize("NFC", word.lower()).replace("’", "'")
+
+
+def features_of(word: str, placeholders: bool) -> list[str]:
+    """Its form first; then what it shares with others, so that a new word is not a blank."""
+    word = hide_details(word) if placeholders else word
+    form = form_of(word)
+    padded = f"<{form[:MOST_INNER]}>"
+    return [
+        form,
+        f"shape{KIND}{_shape(word)}",
+        *(f"opens{KIND}{form[:n]}" for n in (1, 3, 5) if n < len(form)),
+        *(f"ends{KIND}{form[-n:]}" for n in (1, 2, 3, 4) if n < len(form)),
+        *(f"has{KIND}{padded[at : at + n]}" for n in (3, 4) for at in range(len(padded) - n + 1)),
+    ]
+
+
+def _shape(word: str) -> str:
+    """`McCoy-3` is `XxXx-0`."""
+    return re.sub(r"(.)\1+", r"\1", "".join(map(_kind_of, word[:40])))[:6]
+
+
+@lru_cache(1 << 16)
+def _kind_of(character: str) -> str:
+    kinds = {"Lu": "X", "Ll": "x", "Lo": "x", "Nd": "0", "Mn": "", "Mc": ""}
+    return kinds.get(unicodedata.category(character), character)

@@ -1,0 +1,108 @@
+"""What a step of a classifier or tagger learns from, and its loss."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from torch import Tensor, nn
+from torch.nn import functional
+
+from nextword.corpus.text.codec import UNKNOWN
+from nextword.corpus.text.passages import Passages, similar_lengths
+from nextword.corpus.text.spans import Scheme
+from nextword.model.labellers import TaggerNetwork, Words
+from nextword.project.params import Run
+from nextword.tasks.task import Batches
+from nextword.tokens.store import Store
+from nextword.tokens.worded import Worded
+
+POOL_STEPS = 16  # whose examples are sorted by length together: little padding, and still a mix
+SMOOTHING = 0.1
+FORGETTING = 0.5  # a word that was seen n times is read as unknown FORGETTING / (n + it) of them
+
+
+@dataclass(frozen=True)
+class Chosen:
+    """To classify, all the passages of some texts. To tag, any passages."""
+
+    passages: Passages
+    by_word: bool
+    counts: bool = True  # false if it is only there so that a process takes the step
+    fresh = True
+
+    @property
+    def size(self) -> int:
+        rows = self.passages
+        return int((rows.stop - rows.start).sum()) if self.by_word else len(np.unique(rows.text))
+
+    def share(self, rank: int, processes: int) -> Chosen:
+        owners = self.passages.start if self.by_word else self.passages.text
+        mine = np.unique(owners, return_inverse=True)[1] % processes == rank
+        if not mine.any():
+            return replace(self, passages=self.passages[:1], counts=False)
+        return replace(self, passages=self.passages[mine])
+
+
+def labelled_batches(task: str, store: Store[Worded], run: Run) -> Batches:
+    train, by_word = store.train, task == "tag"
+    passages = Passages.of(train.bounds, run.seq_len)
+    # An example is a passage to tag, or a text to classify: a run of passages either way.
+    firsts = np.arange(len(passages)) if by_word else np.flatnonzero(passages.before == 0)
+    counts, lengths = (
+        np.diff(firsts, append=len(passages)),
+        np.add.reduceat(passages.lengths, firsts),
+    )
+    tokens = max(run.batch_tokens, 1)
+    pools = math.ceil(lengths.sum() / tokens / POOL_STEPS)
+
+    def epoch(random: np.random.Generator) -> Iterator[Chosen]:
+        shuffled = np.array_split(random.permutation(len(firsts)), min(pools, len(firsts)))
+        steps = [pool[each] for pool in shuffled for each in similar_lengths(lengths[pool], tokens)]
+        for number in random.permutation(len(steps)):
+            chosen = steps[number]
+            before = counts[chosen].cumsum() - counts[chosen]
+            rows = np.repeat(firsts[chosen] - before, counts[chosen])
+            yield Chosen(passages[rows + np.arange(len(rows))], by_word)
+
+    targets = len(train.labels)
+    step = max(1, round(min(1, tokens / train.size) * targets))
+    uniform = math.log(2 * len(store.vocabulary.labels))
+    return Batches(targets, step, epoch, uniform, "tokens" if by_word else "texts")
+
+
+class LabelLoss(nn.Module):
+    def __init__(self, network: Any, store: Store[Worded], run: Run) -> None:
+        super().__init__()
+        self.network, self.texts, vocabulary = network, store.train, store.vocabulary
+        self.features = vocabulary.feature_ids(store.train.spellings)
+        self.forgotten = FORGETTING / (FORGETTING + vocabulary.counts[self.features[:, 0]])
+        self.targets = store.train.labels
+        if isinstance(network, TaggerNetwork):
+            self.targets = Scheme(vocabulary.labels).to_outputs(self.targets)
+
+    def forward(self, chosen: Chosen, state: None, random: np.random.Generator) -> Any:
+        words, passages, targets = self._read(chosen, random)
+        return self.loss(words, passages, targets) * chosen.counts, None
+
+    def loss(self, words: Words, passages: Passages, targets: Tensor) -> Tensor:
+        logits = self.network.scores(words, passages, len(targets))
+        return functional.cross_entropy(logits, targets, reduction="sum", label_smoothing=SMOOTHING)
+
+    def _read(self, chosen: Chosen, random: np.random.Generator) -> tuple[Words, Passages, Tensor]:
+        """The passages laid end to end, as if there were no others."""
+        rows, lengths = chosen.passages, chosen.passages.lengths
+        shifts = rows.start - rows.before - (lengths.cumsum() - lengths)
+        places = np.repeat(shifts, lengths) + np.arange(lengths.sum())
+        texts, owners = np.unique(rows.text, return_inverse=True)
+        moved = replace(rows, text=owners, start=rows.start - shifts, stop=rows.stop - shifts)
+        distinct, ids = np.unique(self.texts.ids[places], return_inverse=True)
+        features = self.features[distinct]
+        # So that it learns what to make of a word by its spelling alone.
+        features[random.random(len(distinct)) < self.forgotten[distinct], 0] = UNKNOWN
+        if chosen.by_word:
+            grid, own = rows.grid()
+            texts = grid.T[own.T]
+        targets = self.network.tensor(self.targets[texts].astype(np.int64))
+        return Words(self.network.spell(features), ids), moved, targets
