@@ -2,12 +2,13 @@
 
 import os
 import platform
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-PARTS = ("race", "cores", "throughput", "inference", "scoring", "size")
+PARTS = ("race", "cores", "throughput", "inference", "scoring", "labels", "size")
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
@@ -16,7 +17,10 @@ def main(
     corpus: Annotated[Path, typer.Option(help="Penn Treebank's folder.")] = Path("data/raw/ptb"),
     parts: Annotated[
         str, typer.Option(help=f"Any of {PARTS}.")
-    ] = "race,cores,throughput,inference,scoring",
+    ] = "race,cores,throughput,inference,scoring,labels",
+    classified: Annotated[Path, typer.Option(help="To classify.")] = Path("data/raw/banking77"),
+    tagged: Annotated[Path, typer.Option(help="To tag.")] = Path("data/raw/ud-english-ewt"),
+    huffpost: Annotated[Path, typer.Option(help="The large case.")] = Path("data/raw/huffpost"),
     mixed_precision: bool = True,
     preset: Annotated[bool, typer.Option(help="Also race the preset ptb.")] = False,
     chart: Annotated[Path | None, typer.Option(help="Draw the race here.")] = None,
@@ -30,7 +34,17 @@ def main(
         from size import size
 
         size([int(count) for count in millions.split(",")])
-    if wanted == {"size"}:
+    if "labels" in wanted:
+        from labels import labelling, large_case
+
+        jobs = (partial(labelling, "classify"), partial(labelling, "tag"), large_case)
+        paths = {"classified": classified, "tagged": tagged, "huffpost": huffpost}
+        for job, (option, path) in zip(jobs, paths.items(), strict=True):
+            if path.exists():
+                job(path)
+            else:
+                print(f"skipped, as there is no {path}: give --{option}")
+    if wanted <= {"size", "labels"}:
         return
     if not corpus.is_dir():
         raise typer.BadParameter("give Penn Treebank's folder: make bench CORPUS=path")

@@ -91,7 +91,10 @@ class Transformer(LanguageModel):
 
 
 def main(folder: Path, settings: dict[str, Any]) -> None:
-    store, task = load_store(folder), replace(LANGUAGE, network=partial(new_network, kind=Transformer))
+    store, task = (
+        load_store(folder),
+        replace(LANGUAGE, network=partial(new_network, kind=Transformer)),
+    )
     run = task.settle(Entry(cell="lstm", **settings), store)
     group = ProcessGroup(choose_device(run.device))
     network, history = train(task, store, run, group, Display("", quiet=True))

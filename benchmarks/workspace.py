@@ -41,9 +41,15 @@ class Workspace:
     root: Path
     environment: dict[str, str] = field(default_factory=dict)
 
-    def configure(self, corpus: Path, preset: str | None = None, **sections: Any) -> None:
+    def configure(
+        self,
+        corpus: Path,
+        preset: str | None = None,
+        columns: dict[str, str] | None = None,
+        **sections: Any,
+    ) -> None:
         values = read_yaml(ROOT / "presets" / f"{preset}.yaml") if preset else {}
-        values.setdefault("corpus", {})["path"] = str(corpus.resolve())
+        values.setdefault("corpus", {}).update(columns or {}, path=str(corpus.resolve()))
         (self.root / "params.yaml").write_text(render(Params.model_validate(values | sections)))
 
     def stage(self, name: str, *arguments: str) -> Measured:

@@ -33,9 +33,7 @@ AS_OPTIONS = {
 
 
 @contextmanager
-def opened(
-    file: str, settings: CorpusParams, task: str = "language", quiet: bool = False
-) -> Iterator[Corpus]:
+def opened(file: str, settings: CorpusParams, task: str = "language") -> Iterator[Corpus]:
     """`-` is standard input, which is kept in a file first, as readers look at it twice."""
     try:
         with TemporaryDirectory() as scratch:
@@ -48,8 +46,7 @@ def opened(
                 raise NextwordError(f"there is no file {file}")
             with open_corpus(path, settings, Path(scratch), task) as corpus:
                 yield corpus
-                if not quiet:
-                    print(*corpus.decisions(), sep="\n", file=sys.stderr)
+                print(*corpus.decisions(), sep="\n", file=sys.stderr)
     except NextwordError as error:
         message = str(error)
         if file == "-":

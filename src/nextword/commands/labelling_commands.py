@@ -1,9 +1,9 @@
 """`classify`, `tag` and `embed`: from a file's texts, a batch at a time, to their answers."""
 
-import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from rich.text import Text
@@ -13,11 +13,13 @@ from nextword.commands.printing import beside, output, plain, print_rows
 from nextword.corpus.cleaning import batches
 from nextword.corpus.readers.choice import READERS
 from nextword.corpus.readers.conll import UNIVERSAL, Sentence
-from nextword.corpus.readers.recognition import ENDINGS
-from nextword.corpus.readers.tagged import Tokenized, has_word_lists, read_tokenized
+from nextword.corpus.readers.recognition import ENDINGS, is_word_a_line
+from nextword.corpus.readers.tagged import has_word_lists, read_tokenized
+from nextword.corpus.sources import Source
 from nextword.corpus.unpacking import PACKED
 from nextword.inference.labellers_at_work import Classified, Tagged
 from nextword.inference.scored import BATCH_CHARACTERS
+from nextword.project.errors import NextwordError
 from nextword.project.params import CorpusParams
 
 UPOS = set("ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split())
@@ -88,26 +90,41 @@ def _to_tag(file: str, settings: CorpusParams) -> Iterator[Sequence[Given]]:
     endings = [each.lower() for each in Path(file).suffixes]
     named = ENDINGS.get(next((e for e in endings[::-1] if e not in PACKED), ""), "auto")
     promised = named if settings.format == "auto" else settings.format
-    may_be_words = promised in ("conll", "json", "parquet", "arrow")
-    if may_be_words or (promised in ("auto", "table") and Path(file).is_file()):
-        with opened(file, settings, "tag", quiet=True) as corpus:
+    if promised in ("conll", "json", "parquet", "arrow") or _may_be_conll(
+        Path(file), promised, settings
+    ):
+        with opened(file, settings, "tag") as corpus:
             pairs = corpus.readers.items()
             if all(r is READERS["conll"] or has_word_lists(s, r, settings) for s, r in pairs):
                 read = (each for s, r in pairs for each in read_tokenized(s, r, settings, False))
-                for batch in batches(read, BATCH_CHARACTERS, _joined):
-                    yield [(each.words, each.origin) for each in batch]
-                print(*corpus.decisions(), sep="\n", file=sys.stderr)
-                return
-            if may_be_words:  # standard input can be read only once
-                for rows in batches(corpus.records(), BATCH_CHARACTERS, lambda row: row[0]):
-                    yield [(text or "", others) for text, others in rows]
-                return
+                rows: Iterator[Given] = ((each.words, each.origin) for each in read)
+            else:
+                rows = ((text or "", others) for text, others in corpus.records())
+            yield from batches(rows, BATCH_CHARACTERS, lambda row: "".join(row[0]))
+        return
     with rows_to_score(file, settings) as some:
-        yield from ([(text or "", others) for text, others in rows] for rows in some)
+        for number, batch in enumerate(some):
+            texts = [(text or "", others) for text, others in batch]
+            if (
+                file == "-"
+                and not number
+                and promised == "auto"
+                and is_word_a_line([t for t, _ in texts])
+            ):
+                raise NextwordError("standard input looks like CoNLL: add --read-as conll, or text")
+            yield texts
 
 
-def _joined(each: Tokenized) -> str:
-    return " ".join(each.words)
+def _may_be_conll(path: Path, promised: str, settings: CorpusParams) -> bool:
+    """A packed file or a folder is judged once it is open."""
+    if promised not in ("auto", "table") or settings.format != "auto":
+        return False
+    if path.is_dir() or path.suffix.lower() in PACKED:
+        return True
+    source = Source(str(path), PurePosixPath(path.name), path)
+    with suppress(NextwordError):  # it is said again, in the command's own terms
+        return path.is_file() and is_word_a_line(source.head(settings.encoding))
+    return False
 
 
 def _is_text(found: Tagged, origin: object) -> bool:

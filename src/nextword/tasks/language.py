@@ -63,7 +63,9 @@ def _swap_words(batch: Batch, share: float, random: np.random.Generator) -> Batc
     return replace(batch, inputs=inputs)
 
 
-def new_network(run: Run, vocabulary: Vocabulary, kind: type[LanguageModel] = LanguageModel) -> LanguageModel:
+def new_network(
+    run: Run, vocabulary: Vocabulary, kind: type[LanguageModel] = LanguageModel
+) -> LanguageModel:
     network = kind(Architecture.of(run, len(vocabulary)))
     network.affixes = Affixes(vocabulary.words, run.embedding)
     return network

@@ -36,7 +36,8 @@ class History(BaseModel):
     recent_clipped: int = 0
     recent_steps: int = 0
     curve: list[CurvePoint] = []
-    best_epoch: int = 0
+    best_epoch: int = 0  # whose weights are kept
+    improved_epoch: int = 0
     best_cost: float = math.inf
     fit: Fit | None = None
 
@@ -57,7 +58,7 @@ class History(BaseModel):
     def finished(self) -> bool:
         between_epochs = self.epoch > 0 and self.step_in_epoch == 0
         patience = self.run.patience or math.inf
-        return between_epochs and (self.done >= 1 or self.epoch - self.best_epoch >= patience)
+        return between_epochs and (self.done >= 1 or self.epoch - self.improved_epoch >= patience)
 
     def count_step(self, tokens: int) -> None:
         self.step += 1
@@ -78,8 +79,8 @@ class History(BaseModel):
         # A few tokens may be very surprising by chance, so they are judged as if there were more.
         self._check(self.recent_loss / max(self.recent_tokens, 64))
 
-    def end_epoch(self, valid_loss: float, metric: Metric, figure: float) -> bool:
-        """Record the epoch's validation, and say whether it is the best so far."""
+    def end_epoch(self, valid_loss: float, metric: Metric, figure: float, targets: float) -> bool:
+        """Record the epoch's validation, and say whether to keep its weights."""
         self._check(valid_loss / self.tokens_a_unit)
         self._add_point(self.step, self.tokens)
         self.curve[-1].valid_perplexity = math.exp(valid_loss)
@@ -87,7 +88,11 @@ class History(BaseModel):
         self.epoch += 1
         self.step_in_epoch = 0
         if (cost := metric.cost(figure)) < self.best_cost:
-            self.best_epoch, self.best_cost = self.epoch, cost
+            self.improved_epoch, self.best_cost = self.epoch, cost
+        # A share of right answers is noisy, and a later epoch is the better bet among equals.
+        noise = (figure * (1 - figure) / targets) ** 0.5 if metric.higher_is_better else 0
+        if cost <= self.best_cost + noise:
+            self.best_epoch = self.epoch
         return self.best_epoch == self.epoch
 
     def end_run(self, train_loss: float) -> None:

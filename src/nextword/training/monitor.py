@@ -83,7 +83,9 @@ class Monitor:
         self._look()
         totals = dict(zip(share, self.group.sum(*share.values()), strict=True))
         figure = float(metric.of_totals(totals))
-        if self.history.end_epoch(totals["loss"] / totals["targets"], metric, figure):
+        if self.history.end_epoch(
+            totals["loss"] / totals["targets"], metric, figure, totals["targets"]
+        ):
             weights = self.network.state_dict().items()
             self.best_weights = {name: value.to("cpu", copy=True) for name, value in weights}
         self.display.end_epoch(self.history, f"{metric.title} {figure:{metric.style}}")

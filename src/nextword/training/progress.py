@@ -68,7 +68,7 @@ class Display:
             self.say(status)
 
     def end_epoch(self, history: History, figure: str) -> None:
-        best = " (best so far)" if history.best_epoch == history.epoch else ""
+        best = " (best so far)" if history.improved_epoch == history.epoch else ""
         self.say(
             f"epoch {history.epoch} of {ceil(history.run.epochs)}, "
             f"validation {figure}{best}, "

@@ -39,7 +39,7 @@ def read_json(source: Source, corpus: CorpusParams, whole: bool) -> Iterator[Rec
     field = choose_field(source, head, corpus)
     for record in records():
         if whole:
-            yield from ((text, _as_numbers(others)) for text, others in field.records(record))
+            yield from ((text, as_numbers(others)) for text, others in field.records(record))
         else:
             yield from zip(field.texts(record), repeat(None))
 
@@ -49,11 +49,11 @@ def json_rows(source: Source, encoding: str) -> Iterator[Any]:
     return _records(_Scanner(source, source.blocks(encoding, BLOCK)))
 
 
-def _as_numbers(value: Any) -> Any:
+def as_numbers(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _as_numbers(item) for key, item in value.items()}
+        return {key: as_numbers(item) for key, item in value.items()}
     if isinstance(value, list):
-        return list(map(_as_numbers, value))
+        return list(map(as_numbers, value))
     return json.loads(value) if isinstance(value, Number) else value
 
 

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from contextlib import suppress
+from itertools import pairwise
 
 from nextword.corpus.readers.columns import fold
 from nextword.corpus.readers.delimited import DELIMITERS, Dialect
@@ -90,8 +91,10 @@ def is_word_a_line(head: list[str]) -> bool:
     """Where tags are expected anyway, they may be of any kind."""
     rows = [line.split("\t" if "\t" in line else None) for line in head if line.strip()]
     widths = Counter(len(row) for row in rows if not row[0].startswith("#"))
+    gaps = sum(bool(line.strip()) and not before.strip() for before, line in pairwise(head))
     short = sum(len(row[0].split()) < 3 for row in rows) > 0.5 * len(rows)
-    return short and any(w > 1 and n > 0.8 * widths.total() for w, n in widths.most_common(1))
+    even = any(width > 1 and count > 0.8 * widths.total() for width, count in widths.most_common(1))
+    return short and even and 0 < 1.5 * gaps < len(rows) - 2
 
 
 def _is_conll(head: list[str]) -> bool:

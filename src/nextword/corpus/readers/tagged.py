@@ -8,7 +8,7 @@ from typing import Any
 from nextword.corpus.readers.arrow_tables import arrow_rows, class_names
 from nextword.corpus.readers.choice import READERS, Reader
 from nextword.corpus.readers.conll import Sentence, sentences_of
-from nextword.corpus.readers.json_records import json_rows
+from nextword.corpus.readers.json_records import as_numbers, json_rows
 from nextword.corpus.readers.targets import as_label, choose_key, value_at
 from nextword.corpus.sources import Source, naming_damage, whole_characters
 from nextword.project.errors import NextwordError
@@ -96,7 +96,7 @@ def _of_rows(
         if any(tags) and (count := len(list(filter(None, tags)))) != len(words):
             raise NextwordError(f"{place}: it has {len(words)} tokens, but {count} tags")
         others = {k: v for k, v in row.items() if k != column} if isinstance(row, dict) else {}
-        yield Tokenized(words, list(filter(None, tags)) or None, others)
+        yield Tokenized(words, list(filter(None, tags)) or None, as_numbers(others))
 
 
 def _items(value: Any, place: str) -> list[Any]:
