@@ -37,7 +37,7 @@ def main(
     if "labels" in wanted:
         from labels import labelling, large_case
 
-        jobs = (partial(labelling, "classify"), partial(labelling, "tag"), large_case)
+        jobs = [partial(labelling, "classify"), partial(labelling, "tag"), partial(large_case)]
         paths = {"classified": classified, "tagged": tagged, "huffpost": huffpost}
         for job, (option, path) in zip(jobs, paths.items(), strict=True):
             if path.exists():

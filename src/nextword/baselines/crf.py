@@ -10,7 +10,7 @@ import numpy as np
 import pycrfsuite
 
 from nextword.corpus.text.spans import Scheme, as_bio, by_text
-from nextword.corpus.text.words import KIND, features_of
+from nextword.corpus.text.words import features_of
 from nextword.evaluation.answers import Answers
 from nextword.tokens.store import Store
 from nextword.tokens.vocabulary import Vocabulary
@@ -73,8 +73,7 @@ class Crf:
 
 def _features(texts: Worded, vocabulary: Vocabulary) -> Iterator[list[list[str]]]:
     """A word's form, shape and affixes; its neighbours'; and the pairs that it is in."""
-    spelled = (features_of(word, vocabulary.rules.placeholders) for word in texts.spellings)
-    own = [[each for each in word if not each.startswith(f"has{KIND}")] for word in spelled]
+    own = [features_of(word, vocabulary.rules.placeholders) for word in texts.spellings]
     own.append(["", ""])  # beyond the text's edge
     # Of a near neighbour, its form, its shape and an ending; of a far one, its form.
     beside = {

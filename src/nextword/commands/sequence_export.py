@@ -43,7 +43,7 @@ class WholeText(nn.Module):
         vector = pooled.max(0).values if self.pool.kind == "max" else pooled.sum(0)
         vector = vector / own.sum() if self.pool.kind == "mean" else vector
         if isinstance(network, ClassifierNetwork):
-            return network.logits(vector[None])[0].softmax(0), vector
+            return network.logits(vector[None, None])[0, 0].softmax(0), vector
         return network.logits(found), vector
 
 

@@ -9,7 +9,7 @@ from torch import Tensor, distributed, nn
 from torch.nn import functional
 
 from nextword.model.affixes import Affixes
-from nextword.model.recurrent import LockedDropout, RecurrentStack
+from nextword.model.recurrent import LONGEST_MEMORY, LockedDropout, RecurrentStack
 from nextword.project.params import Cell, Connection, Pooling, Run
 
 GATE_WIDTH = 2  # times the embedding's
@@ -33,14 +33,14 @@ class Architecture:
     seq_len: int = 0  # the most words that are read as one row
 
     @classmethod
-    def of(cls, run: Run, words: int, outputs: int = 0) -> Architecture:
+    def of(cls, run: Run, words: int, **own: Any) -> Architecture:
         given = run.model_dump(include={field.name for field in fields(cls)})
-        gate = GATE_WIDTH * run.embedding if run.tied and not outputs else 0
-        return cls(words=words, gate=gate, outputs=outputs, **given)
+        given["gate"] = GATE_WIDTH * run.embedding if run.tied else 0
+        return cls(words=words, **given | own)
 
 
 class Encoder(nn.Module):
-    def __init__(self, architecture: Architecture) -> None:
+    def __init__(self, architecture: Architecture, memory: int = LONGEST_MEMORY) -> None:
         super().__init__()
         self.architecture = shape = architecture
         self.embedding = new_word_vectors(shape.words, shape.embedding)
@@ -50,7 +50,7 @@ class Encoder(nn.Module):
         self.dropout = LockedDropout(shape.dropout)
         sizes = shape.embedding, shape.units, shape.layers
         self.recurrent = RecurrentStack(
-            shape.cell, *sizes, shape.dropout, shape.connection, shape.bidirectional
+            shape.cell, *sizes, shape.dropout, shape.connection, shape.bidirectional, memory
         )
 
     def embed(self, ids: Tensor) -> Tensor:

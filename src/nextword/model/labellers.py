@@ -13,10 +13,12 @@ from torch.utils.checkpoint import checkpoint
 from nextword.corpus.text.codec import PAD
 from nextword.corpus.text.passages import Passages
 from nextword.model.encoder import Architecture, Encoder, lookup
+from nextword.model.network import Gate
 from nextword.model.pooling import Pool
 from nextword.tokens.texts import Integers
 
 TOKENS_AT_ONCE = 4096
+MEMORY = 4  # steps, for a new unit: it is the nearby words that tell most
 
 
 @dataclass(frozen=True)
@@ -31,9 +33,10 @@ class Labeller(Encoder):
     """Its table has a row for each feature of spelling, and a word's vector is their sum."""
 
     def __init__(self, shape: Architecture) -> None:
-        super().__init__(shape)
+        super().__init__(shape, MEMORY)
         self.width = shape.embedding + self.recurrent.width
         self.head = nn.Linear(self.width, shape.outputs)
+        self.gate = Gate(self.width, shape.gate, shape.outputs) if shape.gate else None
 
     def forward(self, vectors: Tensor, lengths: Tensor) -> Tensor:
         """(steps, rows, embedding) to (steps, rows, width): each word, beside its context."""
@@ -42,8 +45,15 @@ class Labeller(Encoder):
         return torch.cat([vectors, outputs.float()], dim=-1)
 
     def logits(self, features: Tensor) -> Tensor:
-        logits: Tensor = self.head(functional.dropout(features, self.dropout.p, self.training))
+        """(steps, rows, width) to (steps, rows, outputs)."""
+        features = self.dropout(features)
+        logits: Tensor = self.head(features) + (self.gate(features) if self.gate else 0)
         return logits.float()
+
+    @torch.no_grad()
+    def scale_logits(self, scale: float) -> None:
+        for part in (*self.head.parameters(), *([self.gate.output.weight] if self.gate else [])):
+            part.mul_(scale)
 
     def spell(self, features: Integers) -> Tensor:
         """(words, features) of ids, each word's own first, to (words, embedding)."""
@@ -85,8 +95,8 @@ class Labeller(Encoder):
 
 
 def share_of_each(shared: Any) -> Any:
-    """Together, a word's shared features weigh about as much as its own, however many they are."""
-    return (shared + (shared == 0)) ** -0.5
+    """The weight of each of a word's shared features, so that many do not drown its own."""
+    return (shared + (shared == 0)) ** -0.25
 
 
 class ClassifierNetwork(Labeller):
@@ -100,7 +110,7 @@ class ClassifierNetwork(Labeller):
 
     def scores(self, words: Words, passages: Passages, targets: int) -> Tensor:
         """(texts, classes)."""
-        return self.logits(self.pooled(words, passages, targets, self.pool))
+        return self.logits(self.pooled(words, passages, targets, self.pool)[None])[0]
 
 
 class TaggerNetwork(Labeller):

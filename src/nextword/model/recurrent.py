@@ -42,6 +42,7 @@ class RecurrentStack(nn.Module):
         dropout: float,
         connection: Connection = "plain",
         bidirectional: bool = False,
+        memory: int = LONGEST_MEMORY,
     ) -> None:
         super().__init__()
         self.units, self.connection = units, connection
@@ -58,7 +59,7 @@ class RecurrentStack(nn.Module):
         self.gates = nn.ModuleList(nn.Linear(each, each) for _ in range(gates))
         if cell != "rnn":  # it has no gates
             for layer in (*self.layers, *self.backwards):
-                _spread_memory(layer)
+                _spread_memory(layer, memory)
 
     def forward(
         self, vectors: Tensor, state: State | None, lengths: Tensor | None = None
@@ -120,12 +121,12 @@ def _reversed(vectors: Tensor, lengths: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def _spread_memory(layer: nn.Module) -> None:
+def _spread_memory(layer: nn.Module, longest: int) -> None:
     """Start some units remembering for a step or two and some for long, so gradients reach back."""
     # An LSTM's gates are input, forget, cell and output; a GRU's are reset, update and new.
     lstm = isinstance(layer, nn.LSTM)
     first, keep, *_ = layer.get_parameter("bias_ih_l0").chunk(4 if lstm else 3)
-    keep.copy_(torch.linspace(0, 1, len(keep)) ** 2 * math.log(LONGEST_MEMORY))
+    keep.copy_(torch.linspace(0, 1, len(keep)) ** 2 * math.log(longest))
     if lstm:
         first.copy_(-keep)  # a unit that keeps more lets less in, as a GRU's does by design
     layer.get_parameter("bias_hh_l0").zero_()

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from nextword.baselines.labellers_folder import baseline_for, save_labeller
+from nextword.corpus.text.codec import END
 from nextword.corpus.text.spans import Scheme
 from nextword.evaluation.answers import evaluate_answers, metrics_for
 from nextword.evaluation.held_out import Evaluation
@@ -27,12 +28,14 @@ from nextword.tokens.vocabulary import Vocabulary
 from nextword.tokens.worded import Worded
 
 VALIDATION_WORDS = 40_000
+START_SCALE = 0.5
 CALIBRATION_WORDS = 200_000
 
 
 def new_network(task: str, run: Run, vocabulary: Vocabulary) -> Any:
     outputs = Scheme(vocabulary.labels).outputs if task == "tag" else len(vocabulary.labels)
-    return NETWORKS[task](Architecture.of(run, len(vocabulary), outputs))
+    gate = run.embedding if task == "tag" else 0
+    return NETWORKS[task](Architecture.of(run, len(vocabulary), outputs=outputs, gate=gate))
 
 
 def validate(
@@ -45,16 +48,13 @@ def validate(
     return {quantity: float(each.sum(dtype=float)) for quantity, each in found.sums.items()}
 
 
-@torch.no_grad()
 def finish(network: Any, store: Store[Worded]) -> None:
     texts, labels = store.valid.sample(CALIBRATION_WORDS), store.vocabulary.labels
     truth = texts.labels
     if isinstance(network, TaggerNetwork):
         outputs = Scheme(labels).to_outputs(truth.clip(max=len(labels) - 1))
         truth = np.where(truth < len(labels), outputs, network.architecture.outputs)
-    scale = best_scale(Answerer(network, store.vocabulary).logits(texts), truth)
-    for part in network.head.parameters():
-        part.mul_(scale)
+    network.scale_logits(best_scale(Answerer(network, store.vocabulary).logits(texts), truth))
 
 
 def evaluate(model: TrainedModel, normalized: Path, split: str) -> Evaluation:
@@ -75,8 +75,16 @@ def baseline(task: str, store: Store[Worded], params: Params) -> Baseline:
     return Baseline(fitted.parameters, store.train.sample(fitted.most_words).size, measure, save)
 
 
+@torch.no_grad()
 def initialize(network: Labeller, store: Store[Worded]) -> None:
-    pass
+    """Words that keep the same company start alike, as a language model's do."""
+    from nextword.model.cooccurrence import cooccurrence_vectors  # only training needs scipy
+
+    forms = store.vocabulary.feature_ids(store.train.spellings)[:, 0]
+    ids, count = np.insert(forms[store.train.ids], store.train.bounds, END), int(forms.max()) + 1
+    network.embedding[:count] += START_SCALE * cooccurrence_vectors(
+        ids, count, network.architecture.embedding
+    ).to(network.embedding.device)
 
 
 def _evaluate(task: str, answerer: Answerer, texts: Worded) -> Evaluation:

@@ -9,7 +9,7 @@ import numpy as np
 from torch import Tensor, nn
 from torch.nn import functional
 
-from nextword.corpus.text.codec import UNKNOWN
+from nextword.corpus.text.codec import PAD, UNKNOWN
 from nextword.corpus.text.passages import Passages, similar_lengths
 from nextword.corpus.text.spans import Scheme
 from nextword.model.labellers import TaggerNetwork, Words
@@ -19,8 +19,9 @@ from nextword.tokens.store import Store
 from nextword.tokens.worded import Worded
 
 POOL_STEPS = 16  # whose examples are sorted by length together: little padding, and still a mix
-SMOOTHING = 0.1
-FORGETTING = 0.5  # a word that was seen n times is read as unknown FORGETTING / (n + it) of them
+SMOOTHING = 0.03
+# A word that was seen n times is read as unknown in a share k / (k + n) of the steps.
+FORGETTING = {"tag": 1.5, "classify": 3}
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def labelled_batches(task: str, store: Store[Worded], run: Run) -> Batches:
         np.diff(firsts, append=len(passages)),
         np.add.reduceat(passages.lengths, firsts),
     )
-    tokens = max(run.batch_tokens, 1)
+    tokens = run.batch_tokens
     pools = math.ceil(lengths.sum() / tokens / POOL_STEPS)
 
     def epoch(random: np.random.Generator) -> Iterator[Chosen]:
@@ -77,10 +78,13 @@ class LabelLoss(nn.Module):
         super().__init__()
         self.network, self.texts, vocabulary = network, store.train, store.vocabulary
         self.features = vocabulary.feature_ids(store.train.spellings)
-        self.forgotten = FORGETTING / (FORGETTING + vocabulary.counts[self.features[:, 0]])
-        self.targets = store.train.labels
+        self.targets, rate = store.train.labels, FORGETTING["classify"]
         if isinstance(network, TaggerNetwork):
-            self.targets = Scheme(vocabulary.labels).to_outputs(self.targets)
+            self.targets, rate = (
+                Scheme(vocabulary.labels).to_outputs(self.targets),
+                FORGETTING["tag"],
+            )
+        self.forgotten = rate / (rate + vocabulary.counts[self.features[:, 0]])
 
     def forward(self, chosen: Chosen, state: None, random: np.random.Generator) -> Any:
         words, passages, targets = self._read(chosen, random)
@@ -99,9 +103,13 @@ class LabelLoss(nn.Module):
         moved = replace(rows, text=owners, start=rows.start - shifts, stop=rows.stop - shifts)
         distinct, ids = np.unique(self.texts.ids[places], return_inverse=True)
         features = self.features[distinct]
-        # So that it learns what to make of a word by its spelling alone.
-        features[random.random(len(distinct)) < self.forgotten[distinct], 0] = UNKNOWN
-        if chosen.by_word:
+        # A tagger so learns to go by spelling. A classifier loses that too, or it would know each
+        # text by its rarest word.
+        forgotten = random.random(len(distinct)) < self.forgotten[distinct]
+        features[forgotten, 0] = UNKNOWN
+        if not chosen.by_word:
+            features[forgotten, 2:] = PAD
+        else:
             grid, own = rows.grid()
             texts = grid.T[own.T]
         targets = self.network.tensor(self.targets[texts].astype(np.int64))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from math import log2
 
 from nextword.project.params import Entry, Run
+from nextword.tasks.choices import Choices, multiple
 from nextword.tokens.vocabulary import CHARACTERS_A_WORD, Vocabulary
 
 BASE_READ = 2_000_000  # tokens that a run of effort 1 reads, unless one epoch is more
@@ -39,25 +40,17 @@ def base_for(vocabulary: Vocabulary) -> Base:
 
 
 def choose_recipe(entry: Entry, tokens: int, base: Base = WORDS) -> Run:
-    """Each choice follows from those above it, be they the rule's or the user's."""
-    values = entry.model_dump()
-
-    def settle(key: str, choice: float) -> float:
-        if values[key] == "auto":
-            values[key] = choice if isinstance(choice, int) else float(f"{choice:.2g}")
-        return float(values[key])
+    choices = Choices(entry)
+    settle = choices.settle
 
     # Time goes as the tokens read times the square of the width, which makes it go as the effort.
     stretch = entry.effort**0.5
     scale = max(1, tokens / base.tokens) ** (1 / 3) * stretch**0.5
-    usual_epochs = _whole(min(max(1, BASE_READ / tokens), MOST_EPOCHS) * stretch)
-    epochs = settle("epochs", usual_epochs)
-    if entry.max_minutes or entry.patience:  # then a high `epochs` is only a limit
-        epochs = min(epochs, usual_epochs * (1 if entry.max_minutes else 4))
-    settle("embedding", _multiple(base.embedding * scale, 16))
-    units = settle("units", _multiple(base.units * scale, 16))
-    seq_len = int(settle("seq_len", min(64, _multiple(base.seq_len * scale ** (1 / 3), 8))))
-    growth = min(max(1, _multiple(tokens**0.5 * epochs**0.25, 512) / 1024), 8)
+    epochs = choices.settle_epochs(min(max(1, BASE_READ / tokens), MOST_EPOCHS) * stretch)
+    settle("embedding", multiple(base.embedding * scale, 16))
+    units = settle("units", multiple(base.units * scale, 16))
+    seq_len = int(settle("seq_len", min(64, multiple(base.seq_len * scale ** (1 / 3), 8))))
+    growth = min(max(1, multiple(tokens**0.5 * epochs**0.25, 512) / 1024), 8)
     batch = int(base.batch_tokens * growth)
     settle("batch_tokens", step_tokens(batch, seq_len, tokens))
     settle("learning_rate", RATES[entry.cell] * min(1, 128 / units) ** 0.5)
@@ -66,17 +59,8 @@ def choose_recipe(entry: Entry, tokens: int, base: Base = WORDS) -> Run:
     repeats, smallness = log2(max(1, epochs)), (1_000_000 / tokens) ** 0.15
     settle("dropout", min(0.5, 0.06 * max(0, repeats - log2(base.safe_epochs)) * smallness))
     settle("weight_decay", min(0.5, (0.04 + 0.06 * repeats) * smallness))
-    return Run(**values)
+    return choices.run()
 
 
 def step_tokens(batch_tokens: int, seq_len: int, tokens: int) -> int:
     return min(batch_tokens, max(seq_len, tokens // MIN_EPOCH_STEPS))
-
-
-def _multiple(value: float, step: int) -> int:
-    return max(1, round(value / step)) * step
-
-
-def _whole(epochs: float) -> float:
-    """Where a part of an epoch makes little difference."""
-    return round(epochs) if epochs >= 5 or 1 <= epochs < 1.25 else epochs

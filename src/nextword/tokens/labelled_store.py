@@ -78,8 +78,9 @@ def _words_and_labels(normalized: Path, split: str) -> pa.Table:
 def _choose(train: Worded, limits: VocabParams, rules: NormalizeParams) -> tuple[Vocabulary, int]:
     """The commonest forms, and the features that most words have; and how many are forms."""
     forms, shared = Counter[str](), Counter[str]()
+    runs = len(train.labels) == len(train)  # a label for each text
     for word, count in zip(train.spellings, train.counts.tolist(), strict=True):
-        form, *others = features_of(word, rules.placeholders)
+        form, *others = features_of(word, rules.placeholders, runs)
         forms[form] += count
         shared.update(dict.fromkeys(others, 1))
     room = limits.max_word - len(SPECIAL_TOKENS)

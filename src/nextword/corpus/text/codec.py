@@ -16,7 +16,7 @@ from nextword.corpus.text.rules import UNKNOWN_WORD, normalize
 from nextword.corpus.text.spans import Array
 from nextword.corpus.text.subwords import PLACEHOLDER_PIECES, Subwords
 from nextword.corpus.text.tokenizers import detokenize, tokenize
-from nextword.corpus.text.words import FEATURES, features_of, find_words, split_words
+from nextword.corpus.text.words import FEATURES, RUN, features_of, find_words, split_words
 from nextword.project.params import NormalizeParams
 
 SPECIAL_TOKENS = ("<pad>", "<start>", "<end>", UNKNOWN_WORD)
@@ -104,9 +104,11 @@ class Codec:
 
     @cached_property
     def _feature_ids(self) -> Callable[[str], bytes]:
+        runs = any(each.startswith(RUN) for each in self.words)
+
         @lru_cache(REMEMBERED_WORDS)
         def packed(word: str) -> bytes:
-            form, *shared = features_of(word, self.rules.placeholders)
+            form, *shared = features_of(word, self.rules.placeholders, runs)
             ids = [self.ids.get(form, UNKNOWN), *filter(None, map(self.ids.get, shared))]
             return array("i", ids).tobytes().ljust(4 * FEATURES, b"\0")
 

@@ -22,6 +22,7 @@ WORD = re.compile(
 )
 MOST_JOINED = 7  # pieces that may be one known word, as in U.S.A.
 KIND = "\t"  # parts a feature's kind from its letters
+RUN = f"has{KIND}"
 MOST_INNER = 14  # letters of a word in which runs are looked for
 FEATURES = 9 + MOST_INNER * 2  # at most, for one word
 
@@ -60,17 +61,20 @@ def form_of(word: str) -> str:
     return unicodedata.normalize("NFC", word.lower()).replace("’", "'")
 
 
-def features_of(word: str, placeholders: bool) -> list[str]:
-    """Its form first; then what it shares with others, so that a new word is not a blank."""
+def features_of(word: str, placeholders: bool, runs: bool = False) -> list[str]:
+    """Its form, its shape, and what else it shares with others, so that a new word is no blank.
+
+    `runs` adds every run of 3 and of 4 letters, which help to classify but not to tag.
+    """
     word = hide_details(word) if placeholders else word
     form = form_of(word)
-    padded = f"<{form[:MOST_INNER]}>"
+    padded = f"<{form[:MOST_INNER]}>" if runs else ""
     return [
         form,
         f"shape{KIND}{_shape(word)}",
         *(f"opens{KIND}{form[:n]}" for n in (1, 3, 5) if n < len(form)),
         *(f"ends{KIND}{form[-n:]}" for n in (1, 2, 3, 4) if n < len(form)),
-        *(f"has{KIND}{padded[at : at + n]}" for n in (3, 4) for at in range(len(padded) - n + 1)),
+        *(RUN + padded[at : at + n] for n in (3, 4) for at in range(len(padded) - n + 1)),
     ]
 
 

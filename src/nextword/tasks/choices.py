@@ -1,0 +1,30 @@
+"""Putting numbers in the place of `auto`. Each task has its own rule for what they are."""
+
+from nextword.project.params import Entry, Run
+
+
+class Choices:
+    """Each follows from those before it, be they the rule's or the user's."""
+
+    def __init__(self, entry: Entry) -> None:
+        self.entry, self.values = entry, entry.model_dump()
+
+    def settle(self, key: str, choice: float) -> float:
+        if self.values[key] == "auto":
+            self.values[key] = choice if isinstance(choice, int) else float(f"{choice:.2g}")
+        return float(self.values[key])
+
+    def settle_epochs(self, choice: float) -> float:
+        """Return those to reckon with: under a time budget or patience, many are only a limit."""
+        usual = round(choice) if choice >= 5 or 1 <= choice < 1.25 else choice
+        epochs = self.settle("epochs", usual)
+        if self.entry.max_minutes or self.entry.patience:
+            return min(epochs, usual * (1 if self.entry.max_minutes else 4))
+        return epochs
+
+    def run(self) -> Run:
+        return Run(**self.values)
+
+
+def multiple(value: float, step: int) -> int:
+    return max(1, round(value / step)) * step
