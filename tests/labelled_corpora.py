@@ -22,7 +22,8 @@ SMALL = {
     "embedding": 16,
     "units": 12,
     "epochs": 8,
-    "learning_rate": 0.01,
+    "learning_rate": 0.02,
+    "dropout": 0,
     "batch_tokens": 200,
     "device": "cpu",
 }

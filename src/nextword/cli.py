@@ -178,7 +178,7 @@ def classify(
     device: OnDevice = "cpu",
 ) -> None:
     """Give each text's label, and the probability of each class."""
-    from nextword.commands.labelling_commands import classify_file
+    from nextword.commands.classifying import classify_file
 
     classify_file(nextword.load(model, device), file, reading_settings(context), style, top)
 
@@ -200,7 +200,7 @@ def tag(
     device: OnDevice = "cpu",
 ) -> None:
     """Give each word's tag: in raw text, with offsets into it, or in CoNLL."""
-    from nextword.commands.labelling_commands import tag_file
+    from nextword.commands.tagging import tag_file
 
     tag_file(nextword.load(model, device), file, reading_settings(context), style)
 

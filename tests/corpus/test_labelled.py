@@ -72,7 +72,7 @@ def test_a_file_sorted_by_label_has_the_same_splits(tmp_path):
 
 
 def test_spellings_of_one_class_are_joined_and_rows_without_one_are_counted(tmp_path):
-    spellings = ["1", "1.0", " 1", "Spam", "spam ", "Spam", "1.1", "1.10", "", "NaN"]
+    spellings = ["1.0", "1.0e+00", " １", "Spam", "spam ", "Spam", "1.1", "1.10", "", "NaN"]
     rows = [(text, spellings[n % 10]) for n, (text, _) in enumerate(REVIEWS)]
     account, splits = prepared(write_csv(tmp_path / "a.csv", [*rows, ("", "1")]))
     assert Counter(label for _, label in rows_of(splits)) == {
@@ -81,7 +81,7 @@ def test_spellings_of_one_class_are_joined_and_rows_without_one_are_counted(tmp_
         "1.1": 20,
         "1.10": 20,
     }
-    assert "took '1.0' as '1', 'spam' as 'Spam'" in account
+    assert "'1.0' as '1', '1.0e+00' as '1', '１' as '1', 'spam' as 'Spam'" in account
     assert "dropped 1 with no text, 40 with no label" in account
 
 
@@ -111,6 +111,7 @@ def test_a_class_seen_only_in_the_test_split_is_kept_and_named(tmp_path):
         ("text,label", lambda n: "", {}, "too few labelled texts.*200 with no label"),
         ("text,label", str, {"target": "lable"}, "no column 'lable'; it has: text, label"),
         ("text,label", str, {"column": 1, "target": "text"}, "the text's own column"),
+        ("label,id", str, {"target": "label"}, "has no text column"),
         ("text,a,b", str, {}, r"set corpus.target \(TARGET= for make\) to a column of a.csv: a, b"),
     ],
 )

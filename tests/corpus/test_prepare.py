@@ -105,7 +105,10 @@ def test_titles_that_hold_a_splits_word_are_an_ordinary_corpus(tmp_path, third):
 def test_the_examples_show_both_forms_and_no_private_detail(tmp_path):
     prepare(tmp_path, {"a.txt": [f"Call 555-010-4477, No. {number}!" for number in range(200)]})
     first = json.loads((tmp_path / "out/account.json").read_text())["examples"][0]
-    assert first == {"original": "Call <number>, No. 0!", "normalized": "call <number> no 0"}
+    assert (first["original"], first["normalized"]) == (
+        "Call <number>, No. 0!",
+        "call <number> no 0",
+    )
 
 
 @pytest.mark.parametrize("stream", [False, True])

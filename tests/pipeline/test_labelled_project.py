@@ -58,7 +58,7 @@ class Interrupting(Checkpoint):
 @pytest.mark.parametrize("task", ["classify", "tag"])
 def test_a_resumed_run_ends_with_the_same_weights(tmp_path, task):
     def weights(checkpoint):
-        run = small_run(**SMALL, dropout=0.2, bidirectional=True)
+        run = small_run(**SMALL | {"dropout": 0.2}, bidirectional=True)
         found = train(
             TASKS[task], store, run, ProcessGroup(CPU), Display("", quiet=True), checkpoint
         )

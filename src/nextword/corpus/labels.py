@@ -1,6 +1,7 @@
 """Labels are text, and people type one class in several ways."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from decimal import Decimal
@@ -10,12 +11,14 @@ from nextword.project.errors import NextwordError, listing
 
 MOST_CLASSES = 1000
 FEWEST_ROWS = 10  # that can show that a column is no label
-WHOLE_NUMBER = re.compile(r"[-+]?(?:0|[1-9]\d{0,17})(?:\.0*)?")
+NUMBER = re.compile(r"[-+]?(?:0|[1-9]\d{0,17})(?:\.\d*)?(?:e[-+]\d\d?)?")
 
 
-def class_of(label: str) -> str:
+def class_of(label: str) -> int | str:
     """The same for `Spam` and `spam`, and for `1` and `1.0`; but `1.1` is not `1.10`, nor 01 1."""
-    return str(int(Decimal(label))) if WHOLE_NUMBER.fullmatch(label) else fold(label)
+    plain = fold(unicodedata.normalize("NFKC", label))
+    is_whole = NUMBER.fullmatch(plain) and int(Decimal(plain)) == Decimal(plain)
+    return int(Decimal(plain)) if is_whole else plain
 
 
 def one_name_each(counts: Counter[str], known: Iterable[str] = ()) -> dict[str, str]:
@@ -23,7 +26,7 @@ def one_name_each(counts: Counter[str], known: Iterable[str] = ()) -> dict[str, 
     names = {class_of(name): name for name in known}
     for label, _ in counts.most_common():
         key = class_of(label)
-        names.setdefault(key, key if WHOLE_NUMBER.fullmatch(label) else label)
+        names.setdefault(key, str(key) if isinstance(key, int) else label)
     return {label: names[class_of(label)] for label in counts}
 
 

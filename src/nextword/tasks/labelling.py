@@ -28,7 +28,6 @@ from nextword.tokens.vocabulary import Vocabulary
 from nextword.tokens.worded import Worded
 
 VALIDATION_WORDS = 40_000
-START_SCALE = 0.5
 CALIBRATION_WORDS = 200_000
 
 
@@ -82,7 +81,7 @@ def initialize(network: Labeller, store: Store[Worded]) -> None:
 
     forms = store.vocabulary.feature_ids(store.train.spellings)[:, 0]
     ids, count = np.insert(forms[store.train.ids], store.train.bounds, END), int(forms.max()) + 1
-    network.embedding[:count] += START_SCALE * cooccurrence_vectors(
+    network.embedding[:count] += cooccurrence_vectors(
         ids, count, network.architecture.embedding
     ).to(network.embedding.device)
 
@@ -101,7 +100,7 @@ def _task(name: str, target: str) -> Task:
         network=partial(new_network, name),
         initialize=initialize,
         batches=partial(labelled_batches, name),
-        loss=LabelLoss,
+        loss=partial(LabelLoss, name),
         validate=partial(validate, name),
         finish=finish,
         evaluate=evaluate,

@@ -11,7 +11,7 @@ from nextword.tasks.choices import Choices, multiple
 from nextword.tokens.store import Store
 from nextword.tokens.worded import Worded
 
-FEWEST_EPOCHS, MOST_EPOCHS = 2, 20  # at effort 1
+FEWEST_EPOCHS, MOST_EPOCHS = 2, 16  # at effort 1
 LARGE = 4_000_000  # words, past which the network grows
 MIN_EPOCH_STEPS = 30
 TEXTS_A_STEP = 16  # at least, where the limit on the batch allows
@@ -32,8 +32,8 @@ class Start:
 
 
 STARTS = {
-    "classify": Start(128, 128, 384, 0.004, 0.1, 1_100_000),
-    "tag": Start(64, 96, 512, 0.008, 0.05, 1_900_000),
+    "classify": Start(192, 96, 512, 0.004, 0.02, 1_000_000),
+    "tag": Start(64, 96, 768, 0.01, 0.05, 2_200_000),
 }
 
 
@@ -46,12 +46,12 @@ def choose_labelling_recipe(task: str, entry: Entry, store: Store[Worded]) -> Ru
     choices.settle("embedding", multiple(start.embedding * scale, 16))
     units = choices.settle("units", multiple(start.units * scale, 16))
     choices.settle("seq_len", 128)
-    batch = start.batch_tokens * max(1, words / 250_000) ** 0.5
+    batch = start.batch_tokens * max(1, words / 400_000) ** 0.5
     if task == "classify":
         batch = max(batch, TEXTS_A_STEP * words / len(store.train))
     choices.settle("batch_tokens", multiple(min(batch, LARGEST_BATCH, words / MIN_EPOCH_STEPS), 32))
     narrowing = min(1, start.units / units) ** 0.5
     choices.settle("learning_rate", start.learning_rate * SLOWER[entry.cell] * narrowing)
-    choices.settle("dropout", min(0.4, 0.075 * log2(max(1, epochs))))
+    choices.settle("dropout", min(0.4, 0.08 * log2(max(1, epochs))))
     choices.settle("weight_decay", start.weight_decay)
     return choices.run()

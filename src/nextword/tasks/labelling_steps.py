@@ -12,16 +12,16 @@ from torch.nn import functional
 from nextword.corpus.text.codec import PAD, UNKNOWN
 from nextword.corpus.text.passages import Passages, similar_lengths
 from nextword.corpus.text.spans import Scheme
-from nextword.model.labellers import TaggerNetwork, Words
+from nextword.model.labellers import Words
 from nextword.project.params import Run
 from nextword.tasks.task import Batches
 from nextword.tokens.store import Store
 from nextword.tokens.worded import Worded
 
 POOL_STEPS = 16  # whose examples are sorted by length together: little padding, and still a mix
-SMOOTHING = 0.03
+SMOOTHING = {"classify": 0.1, "tag": 0.03}  # of the labels
 # A word that was seen n times is read as unknown in a share k / (k + n) of the steps.
-FORGETTING = {"tag": 1.5, "classify": 3}
+FORGETTING = {"classify": 3, "tag": 1.5}
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,6 @@ class Chosen:
     passages: Passages
     by_word: bool
     counts: bool = True  # false if it is only there so that a process takes the step
-    fresh = True
 
     @property
     def size(self) -> int:
@@ -74,25 +73,25 @@ def labelled_batches(task: str, store: Store[Worded], run: Run) -> Batches:
 
 
 class LabelLoss(nn.Module):
-    def __init__(self, network: Any, store: Store[Worded], run: Run) -> None:
+    def __init__(self, task: str, network: Any, store: Store[Worded], run: Run) -> None:
         super().__init__()
         self.network, self.texts, vocabulary = network, store.train, store.vocabulary
         self.features = vocabulary.feature_ids(store.train.spellings)
-        self.targets, rate = store.train.labels, FORGETTING["classify"]
-        if isinstance(network, TaggerNetwork):
-            self.targets, rate = (
-                Scheme(vocabulary.labels).to_outputs(self.targets),
-                FORGETTING["tag"],
-            )
-        self.forgotten = rate / (rate + vocabulary.counts[self.features[:, 0]])
+        times_seen = vocabulary.counts[self.features[:, 0]]
+        self.forgotten = FORGETTING[task] / (FORGETTING[task] + times_seen)
+        self.smoothing, self.targets = SMOOTHING[task], store.train.labels
+        if task == "tag":
+            self.targets = Scheme(vocabulary.labels).to_outputs(self.targets)
 
-    def forward(self, chosen: Chosen, state: None, random: np.random.Generator) -> Any:
+    def forward(
+        self, chosen: Chosen, state: None, random: np.random.Generator
+    ) -> tuple[Tensor, None]:
         words, passages, targets = self._read(chosen, random)
-        return self.loss(words, passages, targets) * chosen.counts, None
-
-    def loss(self, words: Words, passages: Passages, targets: Tensor) -> Tensor:
         logits = self.network.scores(words, passages, len(targets))
-        return functional.cross_entropy(logits, targets, reduction="sum", label_smoothing=SMOOTHING)
+        loss = functional.cross_entropy(
+            logits, targets, reduction="sum", label_smoothing=self.smoothing
+        )
+        return loss * chosen.counts, None
 
     def _read(self, chosen: Chosen, random: np.random.Generator) -> tuple[Words, Passages, Tensor]:
         """The passages laid end to end, as if there were no others."""

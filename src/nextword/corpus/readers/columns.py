@@ -40,8 +40,7 @@ def choose_column(source: Source, columns: list[Column], corpus: CorpusParams) -
     names = [column.name for column in columns]
     targets = [] if corpus.target is None else matching(names, corpus.target)
     if corpus.column is None:
-        others = [place for place in range(len(columns)) if place not in targets or len(names) == 1]
-        place = others[_text_column(source.name, [columns[place] for place in others])]
+        place = _text_column(source.name, columns, besides=targets)
     else:
         place = named_column(source.name, names, corpus.column)
     if place in targets:
@@ -89,9 +88,13 @@ def named_column(file: str, names: Sequence[str], wanted: str | int, key: str = 
     return matches[0]
 
 
-def _text_column(file: str, columns: list[Column]) -> int:
+def _text_column(file: str, columns: list[Column], besides: list[int]) -> int:
     names = [column.name for column in columns]
-    textual = [place for place, c in enumerate(columns) if len(columns) == 1 or c.may_be_text]
+    textual = [
+        place
+        for place, c in enumerate(columns)
+        if len(columns) == 1 or (c.may_be_text and place not in besides)
+    ]
     if not textual:
         raise NextwordError(f"corpus.column: {file} has no text column; it has: {listing(names)}")
     textual.sort(key=lambda place: -columns[place].size)
