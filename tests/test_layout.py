@@ -104,6 +104,7 @@ def test_a_stage_loads_no_more_than_it_needs_and_lists_all_that_it_loads(stage, 
         ("corpus/readers/plain.py", {"normalize"}),
         ("reporting/report.html", {"report"}),
         ("training/optimizer.py", {"train"}),
+        ("corpus/text/passages.py", {"ngram", "train", "evaluate", "generate", "analyze"}),
         ("baselines/kneser_ney.py", {"ngram", "generate", "analyze"}),
         ("model/recurrent.py", {"ngram", "train", "evaluate", "generate", "analyze"}),
     ],
@@ -118,4 +119,4 @@ def test_an_edit_reruns_only_what_it_can_affect(tmp_path, monkeypatch, file, rer
 
 def test_a_default_that_params_yaml_may_leave_out_is_part_of_the_code():
     assert '"clip":1.0' in code.describe_code("train")
-    assert "temperature" not in code.describe_code("train")
+    assert "top_k" not in code.describe_code("train")

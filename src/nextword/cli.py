@@ -66,6 +66,7 @@ def score(
     """Give the log-probability and perplexity of each line, or of each row of a table."""
     from nextword.commands.given_file import rows_to_score
     from nextword.commands.printing import Scores, print_scores
+    from nextword.tokens.vocabulary import LONGEST_TEXT
 
     def scored(rows: list[Any]) -> list[Scores]:
         found = scorer.score([text or "" for text, _ in rows])
@@ -74,7 +75,7 @@ def score(
 
     # A model that does not keep line breaks takes them for spaces.
     settings = reading_settings(context).model_copy(update={"stanzas": unit != "line"})
-    with rows_to_score(file, settings) as batches:
+    with rows_to_score(file, settings, LONGEST_TEXT) as batches:
         scorer = nextword.load(model, device).scorer(
             carry, chosen_cache(cache, cache_fit), end, fast
         )

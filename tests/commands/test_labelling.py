@@ -132,6 +132,21 @@ def test_evaluate_reads_any_labelled_file_as_python_does(command, folder, tmp_pa
     assert found["f1_low"] == pytest.approx(in_python["f1"].low, abs=1e-5)
 
 
+def test_labels_that_the_model_does_not_have_are_not_scored_as_mistakes(folder):
+    with pytest.raises(nextword.NextwordError, match=r"\(0, 1\) are none of the model's \(cold, "):
+        nextword.load(folder("classify")).evaluate(sentences(4), [0, 1, 0, 1])
+
+
+def test_a_folders_files_are_classified_whole_and_by_name(command, folder, tmp_path):
+    for name in ("a.txt", "b.txt"):
+        (tmp_path / name).write_text(f"{KIND}\n" * 3)
+    found = records(command("classify", folder("classify"), str(tmp_path), "--unit", "file"))
+    assert [(each["file"][-5:], each["label"]) for each in found] == [
+        ("a.txt", "kind"),
+        ("b.txt", "kind"),
+    ]
+
+
 @pytest.fixture
 def language(tmp_path):
     model = random_model(tmp_path, words=" ".join(sentences(30)), layers=2)

@@ -50,7 +50,7 @@ def test_an_unknown_preset_lists_the_known(project):
 def test_a_preset_is_valid_and_lists_only_what_differs(path):
     values, defaults = read_yaml(path), Params().model_dump()
     Params.model_validate(values)
-    for section in values.keys() - {"models"}:
+    for section in values.keys() - {"models", "task"}:
         assert [
             key for key, value in values[section].items() if value == defaults[section][key]
         ] == []

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nextword import NextwordError
-from nextword.corpus.text.words import FEATURES, features_of, find_words, split_words
+from nextword.corpus.text.words import FEATURES, features_of, offsets_of, split_words, words_to_tag
 from nextword.project.params_file import validate
 
 from labelled_corpora import prepared, reviews, tagged, write_conll, write_csv
@@ -190,6 +190,7 @@ def test_lists_in_json_and_parquet_give_the_same_as_conll(tmp_path):
             "a X\nNew York Y\nb Y\n",
             "line 2: this row has 3 columns, and the others have 2",
         ),
+        (".conll", "a B-X\nb I-X\nc 0\n", "most tags mark spans, but not '0'"),
         (".csv", "text,label\na b,c\n", "is a table, but tags come in CoNLL-U"),
     ],
 )
@@ -218,7 +219,7 @@ def test_a_setting_that_the_task_cannot_heed_is_refused(values, cause):
 
 def test_words_are_parted_as_treebanks_do_unless_the_corpus_keeps_them_whole():
     text = "Mr. Ng didn't pay $1,000.50 (see a.com/x)... नमस्ते 你好 it's no."
-    words = [text[a:b] for a, b in find_words(text, {"mr.", "no."})]
+    words = words_to_tag(text, {"mr.", "no."})
     assert (
         "|".join(words) == "Mr.|Ng|did|n't|pay|$|1,000.50|(|see|a.com/x|)|...|नमस्ते|你|好|it|'s|no|."
     )
@@ -228,5 +229,5 @@ def test_words_are_parted_as_treebanks_do_unless_the_corpus_keeps_them_whole():
 def test_no_visible_character_is_lost_and_every_word_has_room_for_its_features(text):
     visible = "".join(text.split())
     assert "".join(split_words(text)) == visible
-    assert "".join(text[a:b] for a, b in find_words(text, {"a.", "n'a"})) == visible
+    assert "".join(text[a:b] for a, b in offsets_of(words_to_tag(text, {"a."}), text)) == visible
     assert all(len(features_of(word, True)) <= FEATURES for word in (visible, visible * 9))

@@ -19,6 +19,7 @@ from nextword.corpus.unpacking import PACKED
 from nextword.inference.scored import BATCH_CHARACTERS
 from nextword.project.errors import NextwordError
 from nextword.project.params import CorpusParams
+from nextword.tokens.vocabulary import LONGEST_READ_WHOLE
 
 TABLES = ("table", "json", "parquet", "arrow", "xlsx")
 # The readers name settings of params.yaml, which here are options.
@@ -59,7 +60,9 @@ def opened(file: str, settings: CorpusParams, task: str = "language") -> Iterato
 
 
 @contextmanager
-def rows_to_score(file: str, settings: CorpusParams) -> Iterator[Iterator[list[Record]]]:
+def rows_to_score(
+    file: str, settings: CorpusParams, longest: int = LONGEST_READ_WHOLE
+) -> Iterator[Iterator[list[Record]]]:
     """In batches: a table's rows, or else the lines, as soon as they come."""
     ending = Path(file).suffix.lower()
     promised = ENDINGS.get(ending, "auto") if settings.format == "auto" else settings.format
@@ -71,7 +74,7 @@ def rows_to_score(file: str, settings: CorpusParams) -> Iterator[Iterator[list[R
         with opened(file, settings) as corpus:
             yield batches(corpus.records(), BATCH_CHARACTERS, itemgetter(0))
         return
-    with arriving_lines(file, settings.encoding) as arriving:
+    with arriving_lines(file, settings.encoding, longest=longest) as arriving:
         first = next(arriving)
         if settings.format == "auto" and has_columns(first):
             raise NextwordError(

@@ -14,13 +14,20 @@ BLOCK_BYTES = 1 << 18
 
 @contextmanager
 def arriving_lines(
-    file: str, encoding: str, advice: str = "give a text file, and its encoding as --encoding"
+    file: str,
+    encoding: str,
+    advice: str = "give a text file, and its encoding as --encoding",
+    longest: int = LONGEST_TEXT,
 ) -> Iterator[Iterator[list[str]]]:
     with open(0 if file == "-" else file, "rb", buffering=0) as source:  # noqa: PTH123
-        yield _batches(source.fileno(), "standard input" if file == "-" else file, encoding, advice)
+        yield _batches(
+            source.fileno(), "standard input" if file == "-" else file, encoding, advice, longest
+        )
 
 
-def _batches(descriptor: int, name: str, encoding: str, advice: str) -> Iterator[list[str]]:
+def _batches(
+    descriptor: int, name: str, encoding: str, advice: str, longest: int
+) -> Iterator[list[str]]:
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
     rest, done, block = "", 0, b"not yet read"
     while block:
@@ -35,7 +42,7 @@ def _batches(descriptor: int, name: str, encoding: str, advice: str) -> Iterator
         if "\0" in text:
             raise NextwordError(f"{name} has NUL characters: {advice}")
         *lines, rest = (text if done else text.removeprefix("\ufeff")).split("\n")
-        if len(lines[0] if lines else rest) > LONGEST_TEXT:
-            raise NextwordError(f"{name}, line {done + 1}: over {LONGEST_TEXT:,} characters")
+        if len(lines[0] if lines else rest) > longest:
+            raise NextwordError(f"{name}, line {done + 1}: over {longest:,} characters")
         done += len(lines)
         yield [rest] if rest and not block else lines

@@ -10,28 +10,21 @@ from os.path import commonpath
 from pathlib import PurePath
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from nextword.corpus.cleaning import batches
-from nextword.corpus.labels import one_name_each
+from nextword.corpus.labels import SCHEMAS, as_label
 from nextword.corpus.readers.columns import SAMPLE_ROWS
 from nextword.corpus.readers.tagged import names_of_labels, read_tokenized
-from nextword.corpus.readers.targets import as_label, choose_key, value_at
+from nextword.corpus.readers.targets import choose_key, value_at
 from nextword.corpus.reading import Corpus
 from nextword.corpus.sources import Source, naming_damage
 from nextword.corpus.split_names import is_split_name
 from nextword.corpus.text.rules import normalize
-from nextword.corpus.text.spans import as_bio, mark_spans
 from nextword.project.errors import NextwordError, listing
 from nextword.project.params import NormalizeParams
 
 USUAL_TARGETS = ("label", "labels", "class", "target", "category")
 FILES_A_CLASS = 5  # with more, on average, each file is one text
-LIST = pa.list_(pa.string())
-SCHEMAS = {
-    "classify": pa.schema({"text": pa.string(), "label": pa.string()}),
-    "tag": pa.schema({"text": pa.string(), "words": LIST, "tags": LIST}),
-}
 
 
 def rules_to_label_by(rules: NormalizeParams) -> NormalizeParams:
@@ -133,21 +126,3 @@ class LabelledReader:
         found = {source: as_label(names[0]) if names else None for source, names in inner.items()}
         has_columns = all(reader.records for reader in self.corpus.readers.values())
         return found if len(set(found.values()) - {None}) > 1 and not has_columns else {}
-
-
-def with_tidy_labels(
-    tables: list[pa.Table], known: tuple[str, ...] = ()
-) -> tuple[list[pa.Table], list[str]]:
-    """One name for each class, and spans as BIO; and what to say of that."""
-    if "tags" in tables[0].column_names:
-        tags = {tag for t in tables for tag in pc.unique(pc.list_flatten(t["tags"])).to_pylist()}
-        if not mark_spans(tags | set(known)):
-            return tables, []
-        bio = [pa.array(map(as_bio, table["tags"].to_pylist()), LIST) for table in tables]
-        tables = [t.set_column(2, "tags", new) for t, new in zip(tables, bio, strict=True)]
-        return tables, ["the tags mark spans, and are kept as BIO"]
-    names = one_name_each(Counter(x for table in tables for x in table["label"].to_pylist()), known)
-    labels = [pa.array(map(names.get, table["label"].to_pylist()), pa.string()) for table in tables]
-    joined = [f"{label!r} as {name!r}" for label, name in names.items() if label != name]
-    tables = [t.set_column(1, "label", new) for t, new in zip(tables, labels, strict=True)]
-    return tables, [f"took {listing(joined, 5)}"] * bool(joined)

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from nextword.corpus.cleaning import opening, text_hashes
-from nextword.corpus.labelled import LabelledReader, rules_to_label_by, with_tidy_labels
-from nextword.corpus.labels import check_classes
+from nextword.corpus.labelled import LabelledReader, rules_to_label_by
+from nextword.corpus.labels import check_classes, with_tidy_labels
 from nextword.corpus.normalized import ACCOUNT, SPLITS, Account, Example, write_rules
 from nextword.corpus.reading import open_corpus
 from nextword.corpus.split_names import given_splits

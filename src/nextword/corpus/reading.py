@@ -41,10 +41,11 @@ class Corpus:
                 ) from error
 
     def records(self) -> Iterator[Record]:
-        """Every file's texts, with a table's other columns."""
+        """Every file's texts, with a table's other columns, or else which file it is of several."""
         for source, reader in self.readers.items():
             if reader.records is None:
-                yield from zip(self.texts([source]), repeat(None))
+                origin = {"file": source.name} if len(self.readers) > 1 else None
+                yield from zip(self.texts([source]), repeat(origin))
             else:
                 with naming_damage(source.name):
                     yield from reader.records(source, self.settings, True)

@@ -42,8 +42,8 @@ class Metric:
         return ours - theirs if self.higher_is_better else 1 - ours / theirs
 
     def spell_gain(self, gain: float) -> str:
-        in_points = format(gain, self.style).replace("%", " points")
-        return in_points if self.higher_is_better else f"{gain:.1%}"
+        in_points = format(gain, f"z{self.style}").replace("%", " points")
+        return in_points if self.higher_is_better else f"{gain:z.1%}"
 
 
 PERPLEXITY = Metric(

@@ -8,7 +8,7 @@ from nextword.corpus.cleaning import batches
 from nextword.inference.scored import BATCH_CHARACTERS
 from nextword.project.errors import NextwordError
 from nextword.tokens.score import Floats
-from nextword.tokens.vocabulary import Vocabulary, check_text
+from nextword.tokens.vocabulary import LONGEST_READ_WHOLE, Vocabulary, check_text
 
 # Each task's model, and the commands that it alone has.
 USES = {
@@ -16,7 +16,6 @@ USES = {
     "classify": ("a classifier", ("classify",)),
     "tag": ("a tagger", ("tag",)),
 }
-LONGEST_READ_WHOLE = 20_000_000  # characters in a text to classify or tag
 
 
 class WrongTaskError(NextwordError, AttributeError):

@@ -3,29 +3,27 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
 
 from nextword.corpus.cleaning import batches
-from nextword.corpus.labelled import SCHEMAS, with_tidy_labels
-from nextword.corpus.readers.targets import as_label
+from nextword.corpus.labels import MOST_CLASSES, SCHEMAS, as_label, with_tidy_labels
 from nextword.corpus.text.rules import normalize
 from nextword.corpus.text.spans import Scheme, by_text, spans_of
-from nextword.corpus.text.words import find_words
+from nextword.corpus.text.words import offsets_of
 from nextword.evaluation.answers import Answers, evaluate_answers
 from nextword.evaluation.bootstrap import Interval
 from nextword.evaluation.held_out import Evaluation
-from nextword.inference.at_work import LONGEST_READ_WHOLE, ModelAtWork, in_batches, one_text
+from nextword.inference.at_work import ModelAtWork, in_batches, one_text
 from nextword.inference.measuring import intervals
 from nextword.inference.scored import BATCH_CHARACTERS
-from nextword.project.errors import NextwordError
+from nextword.project.errors import NextwordError, listing
 from nextword.tasks.answering import Answerer
 from nextword.tokens.labelled_store import worded_of
 from nextword.tokens.score import Floats
-from nextword.tokens.vocabulary import Vocabulary, check_text
+from nextword.tokens.vocabulary import LONGEST_READ_WHOLE, Vocabulary, check_text
 from nextword.tokens.worded import Worded
 
 
@@ -64,15 +62,11 @@ class Tagged:
     words: list[str]
     tags: list[str]
     has_spans: bool
-    found_at: list[tuple[int, int]] | None = None
 
     @cached_property
     def offsets(self) -> list[tuple[int, int]]:
         """For each word: `text[start:end]` is that word."""
-        if self.found_at is not None:
-            return self.found_at
-        edges = np.cumsum([0, *(len(word) + 1 for word in self.words)]).tolist()
-        return [(start, end - 1) for start, end in pairwise(edges)]
+        return offsets_of(self.words, self.text)
 
     @property
     def spans(self) -> list[Span]:
@@ -110,6 +104,12 @@ class Labeller(ModelAtWork):
         if not len(table):
             raise NextwordError("there is no text with a label to evaluate on")
         texts = worded_of(with_tidy_labels([table], self.labels)[0][0], self.labels)
+        new = texts.names[len(self.labels) :]
+        if len(new) > MOST_CLASSES or np.mean(texts.labels >= len(self.labels)) > 0.5:
+            raise NextwordError(
+                f"most of these labels ({listing(new, 5)}) are none of the model's "
+                f"({listing(self.labels, 5)}): name another column, or spell them as in training"
+            )
         return evaluate_answers(self.task, self.labels, texts, self.answering.answer(texts))
 
     def _intervals(self, rows: Iterable[Sequence[Any]]) -> dict[str, Interval]:
@@ -174,17 +174,12 @@ class Tagger(Labeller):
 
     def tag_batch(self, texts: list[Any]) -> list[Tagged]:
         written = [check_text(_as_text(text), LONGEST_READ_WHOLE) for text in texts]
-        known = self.vocabulary.kept_whole
-        places = [find_words(text, known) if isinstance(text, str) else None for text in texts]
-        words = [
-            list(text) if found is None else [text[start:end] for start, end in found]
-            for text, found in zip(texts, places, strict=True)
-        ]
+        words = [self.split(text) if isinstance(text, str) else list(text) for text in texts]
         worded = Worded.of(words)
         guesses = self.answering.answer(worded, unsure=False).guesses
         tags = by_text(np.array(self.labels, object)[guesses].tolist(), worded.bounds)
         spans = [Scheme(self.labels).has_spans] * len(texts)
-        return list(map(Tagged, written, words, tags, spans, places))
+        return list(map(Tagged, written, words, tags, spans))
 
     def evaluate(
         self, words: Iterable[Sequence[str]], tags: Iterable[Sequence[object]]

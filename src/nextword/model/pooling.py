@@ -29,7 +29,9 @@ class Pool:
     def over_steps(self, features: Tensor, own: Tensor, first: Tensor, last: Tensor) -> Tensor:
         """The masks are (steps, rows). A mean is only summed here."""
         if self.kind == "max":
-            return features.masked_fill(~own[..., None], -torch.inf).max(0).values
+            candidates = features.where(own[..., None], -torch.inf)
+            # amax is the quicker, but its gradient is slow.
+            return candidates.max(0).values if features.requires_grad else candidates.amax(0)
         chosen = own[..., None]
         if self.kind == "last":
             assert self.backward is not None

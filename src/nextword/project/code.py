@@ -29,6 +29,8 @@ NO_EFFECT = {
     ),
     "evaluate": ("baselines",),
 }
+# These count all the same: by them a classifier or tagger reads its token store.
+READING = ("codec.py", "passages.py", "placeholders.py", "spans.py", "words.py")
 
 
 def write_digests(task: str) -> None:
@@ -45,7 +47,9 @@ def describe_code(stage: str) -> str:
     found, waiting = set(), [PACKAGE / "stages" / f"{stage}.py"]
     while waiting:
         file = waiting.pop()
-        if file not in found and not any(map(file.is_relative_to, ignored)):
+        if file not in found and (
+            file.name in READING or not any(map(file.is_relative_to, ignored))
+        ):
             found.add(file)
             waiting += _imports(file)
     lines = [f"{file.relative_to(PACKAGE).as_posix()} {digest(file)}" for file in sorted(found)]

@@ -128,7 +128,10 @@ class Charts:
             if test.trusted:
                 axes.plot([found.low, found.high], [row, row], "|-", color="black", linewidth=1)
             end = found.high if test.trusted else found.value
-            axes.text(end, row, f"  {found.value:{test.metric.style}}", verticalalignment="center")
+            shown = f"{found.value:{test.metric.style}}"
+            axes.annotate(shown, (end, row), (6, 0), textcoords="offset points", va="center")
+        if "%" in test.metric.style:
+            axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         axes.set_yticks(range(len(self.styles)), list(self.styles))
         axes.invert_yaxis()
         axes.margins(x=0.14, y=min(0.05, 0.3 / len(self.styles)))

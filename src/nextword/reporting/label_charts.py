@@ -75,7 +75,7 @@ def confusion_chart(counts: Counter[tuple[str, str]]) -> Figure:
     )
     axes = (figure := new_figure((side, side))).add_subplot(xlabel="given", ylabel="true")
     right = np.eye(len(names), dtype=bool)
-    for hidden, colours in ((~right, "Blues"), (right | (table == 0), "Reds")):
+    for hidden, colours in ((~right | (table == 0), "Blues"), (right | (table == 0), "Reds")):
         # A root, and a floor, keep a single mistake from fading into the page.
         cells = np.ma.array(shares, mask=hidden)
         axes.pcolormesh(cells, cmap=colours, norm=PowerNorm(0.5, -0.02, 1.2), ec="#eee", lw=0.2)

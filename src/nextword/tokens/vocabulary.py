@@ -23,7 +23,8 @@ from nextword.tokens.pieces import Pieces, with_prefix
 from nextword.tokens.spelling import Spelling
 from nextword.tokens.texts import Integers, Texts
 
-LONGEST_TEXT = 1_000_000  # characters in one text that a trained model is given
+LONGEST_TEXT = 1_000_000  # characters in one text that a language model is given
+LONGEST_READ_WHOLE = 20_000_000  # and in one to classify or tag
 LABELS_FILE = "labels.json"
 SUBWORDS_FILE = "sentencepiece.model"
 CHARACTERS_A_WORD = 5

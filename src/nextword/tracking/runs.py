@@ -31,7 +31,7 @@ def track(params: Params) -> None:
             experiment = Experiment()
             for result in results.all:
                 print(f"{result.name}: {_record(experiment, result, params)}")
-            page = comparison_page(experiment.client, experiment.id)
+            page = comparison_page(experiment.client, experiment.id, params.task)
         if address.public_uri().startswith("http"):
             print(f"The runs are at {address.public_uri().rstrip('/')}/{page}")
         up_to_date.mark_up_to_date(params)

@@ -8,22 +8,30 @@ if TYPE_CHECKING:
 
 KEY = "nextword"
 TAG = f"mlflow.sharedViewState.{KEY}"
-METRICS = "valid_perplexity test_perplexity test_bits_per_char test_accuracy parameters".split()
-# Each column's width. The metrics come early, or a laptop's screen would end before them.
-COLUMNS = {
-    "attributes.start_time": 150,
-    **{f"metrics.`{name}`": 135 for name in METRICS},
-    "duration": 90,
-    "attributes.`Models`": 100,
-    "attributes.`Dataset`": 330,
-}
-VIEW = {"selectedColumns": list(COLUMNS), "columnOrder": list(COLUMNS), "columnWidths": COLUMNS}
+LANGUAGE = "valid_perplexity test_perplexity test_bits_per_char test_accuracy parameters".split()
+LABELLING = "valid_accuracy valid_f1 test_accuracy test_f1 parameters".split()
 
 
-def comparison_page(client: MlflowClient, experiment_id: str) -> str:
-    """Save the view in the experiment, and give its address on the server."""
-    view = json.dumps(VIEW)
-    if client.get_experiment(experiment_id).tags.get(TAG) != view:
+def comparison_page(client: MlflowClient, experiment_id: str, task: str | None = None) -> str:
+    """Save the view in the experiment, and give its address on the server.
+
+    With no task, a view that is there already stays.
+    """
+    saved = client.get_experiment(experiment_id).tags.get(TAG)
+    # Each column's width. The metrics come early, or a laptop's screen would end before them.
+    columns = {
+        "attributes.start_time": 150,
+        **{
+            f"metrics.`{name}`": 135
+            for name in (LABELLING if task in ("classify", "tag") else LANGUAGE)
+        },
+        "duration": 90,
+        "attributes.`Models`": 100,
+        "attributes.`Dataset`": 330,
+    }
+    names = list(columns)
+    view = json.dumps({"selectedColumns": names, "columnOrder": names, "columnWidths": columns})
+    if saved != view and (task or not saved):
         client.set_experiment_tag(experiment_id, TAG, view)
     # Without the workflow's type, MLflow shows its pages for GenAI.
     query = f"workflowType=machine_learning&viewStateShareKey={KEY}"

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
+from nextword.corpus.labels import as_label
 from nextword.corpus.readers.arrow_tables import arrow_rows, class_names
 from nextword.corpus.readers.choice import READERS, Reader
 from nextword.corpus.readers.conll import Sentence, sentences_of
 from nextword.corpus.readers.json_records import as_numbers, json_rows
-from nextword.corpus.readers.targets import as_label, choose_key, value_at
+from nextword.corpus.readers.targets import choose_key, value_at
 from nextword.corpus.sources import Source, naming_damage, whole_characters
 from nextword.project.errors import NextwordError
 from nextword.project.params import CorpusParams

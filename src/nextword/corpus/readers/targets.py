@@ -1,14 +1,11 @@
 """Finding what is to be predicted among a row's other fields."""
 
-import math
 from collections.abc import Collection
 from typing import Any
 
 from nextword.corpus.readers.columns import fold, matching
-from nextword.corpus.sources import Source, whole_characters
+from nextword.corpus.sources import Source
 from nextword.project.errors import NextwordError, listing
-
-MISSING = {"", "nan", "null", "n/a", "#n/a", "<na>"}  # as tools write it; `none` may be a class
 
 
 def choose_key(
@@ -45,13 +42,3 @@ def value_at(row: Any, path: str) -> Any:
         value_at(row[name], path[len(name) + 1 :]) for name in row if path.startswith(f"{name}.")
     )
     return next(inner, None)
-
-
-def as_label(value: Any, names: list[str] | None = None) -> str | None:
-    """Labels are text. `names` are those of the numbers, if the file has them."""
-    if value is None or (isinstance(value, float) and math.isnan(value)):
-        return None
-    if names and isinstance(value, int):
-        return names[value] if 0 <= value < len(names) else None  # -1 is no label
-    text = " ".join(whole_characters(str(value)).split())
-    return None if text.lower() in MISSING else text.lower() if isinstance(value, bool) else text

@@ -16,7 +16,7 @@ from nextword.corpus.text.rules import UNKNOWN_WORD, normalize
 from nextword.corpus.text.spans import Array
 from nextword.corpus.text.subwords import PLACEHOLDER_PIECES, Subwords
 from nextword.corpus.text.tokenizers import detokenize, tokenize
-from nextword.corpus.text.words import FEATURES, RUN, features_of, find_words, split_words
+from nextword.corpus.text.words import FEATURES, RUN, features_of, split_words, words_to_tag
 from nextword.project.params import NormalizeParams
 
 SPECIAL_TOKENS = ("<pad>", "<start>", "<end>", UNKNOWN_WORD)
@@ -94,7 +94,7 @@ class Codec:
     def words_to_label(self, text: str, task: str) -> list[str]:
         """A tagger's words are stretches of the very text; a classifier's follow the rules."""
         if task == "tag":
-            return [text[start:end] for start, end in find_words(text, self.kept_whole)]
+            return words_to_tag(text, self.kept_whole)
         return split_words(normalize(text, self.rules))
 
     def feature_ids(self, words: list[str]) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 from nextword.corpus.text.codec import Codec
 from nextword.corpus.text.passages import Passages
 from nextword.corpus.text.spans import Array, Scheme
-from nextword.corpus.text.words import find_words
+from nextword.corpus.text.words import offsets_of
 
 
 class Exported:
@@ -27,9 +27,9 @@ class Exported:
 
     def tag(self, text: str) -> list[tuple[int, int, str]]:
         """Each word's start and end in the text, and its tag."""
-        places = find_words(text, self.codec.kept_whole)
-        tags = self.tag_words([text[start:end] for start, end in places])
-        return [(*place, tag) for place, tag in zip(places, tags, strict=True)]
+        words = self.codec.words_to_label(text, self.task)
+        pairs = zip(offsets_of(words, text), self.tag_words(words), strict=True)
+        return [(*place, tag) for place, tag in pairs]
 
     def tag_words(self, words: list[str]) -> list[str]:
         self._check("tag")

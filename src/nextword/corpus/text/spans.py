@@ -76,40 +76,54 @@ class Scheme:
         # Most texts' likeliest outputs already fit together, and then no search can do better.
         lengths = np.diff(bounds)
         firsts, lasts = bounds[:-1][lengths > 0], bounds[1:][lengths > 0] - 1
-        fits = np.append(True, self._may_follow[best[:-1], best[1:]])
-        fits[firsts] = self._may_open[best[firsts]]
-        fits[lasts] &= best[lasts] % 2 == 1
-        faulty = np.flatnonzero(~np.logical_and.reduceat(fits, firsts))
-        for first, last in zip(firsts[faulty].tolist(), lasts[faulty].tolist(), strict=True):
-            best[first : last + 1] = self._best_path(scores[first : last + 1])
+        inner, goes_on = self._is_inner[best // 2], best % 2 == 0
+        follows = (self._after[best[1:]] == best[:-1, None]).any(1)
+        fits = np.append(True, np.where(inner[1:], follows, ~goes_on[:-1]))
+        fits[firsts] = ~inner[firsts]
+        fits[lasts] &= ~goes_on[lasts]
+        faulty = ~np.logical_and.reduceat(fits, firsts)
+        self._search(scores, firsts[faulty], (lasts + 1 - firsts)[faulty], best)
         return best // 2
 
-    def _best_path(self, scores: Array) -> list[int]:
-        """Viterbi's search, for one text."""
-        barred = np.where(self._may_follow.T, 0, -np.inf).astype(scores.dtype)
-        totals = [np.where(self._may_open, scores[0], -np.inf)]
-        for row in scores[1:]:
-            totals.append((totals[-1] + barred).max(1) + row)
-        path = [int(2 * totals.pop()[1::2].argmax() + 1)]
-        for total in reversed(totals):
-            path.append(int((total + barred[path[-1]]).argmax()))
-        return path[::-1]
+    def _search(self, scores: Array, firsts: Array, lengths: Array, best: Array) -> None:
+        """Viterbi's search, of these texts side by side. It writes its paths into `best`."""
+        order = np.argsort(-lengths)
+        firsts, going = (
+            firsts[order],
+            np.searchsorted(-lengths[order], -np.arange(1, lengths.max(initial=0))),
+        )
+        inner, (opened, continued) = self._is_inner.repeat(2), self._after.T
+        totals, came_from = np.where(inner, -np.inf, scores[firsts]), []
+        for step, count in enumerate(going, 1):
+            before = totals[:count]
+            in_span = np.where(before[:, opened] >= before[:, continued], opened, continued)
+            came_from.append(
+                np.where(inner, in_span, _best_ended(before)[:, None]).astype(np.int16)
+            )
+            totals[:count] = (
+                np.take_along_axis(before, came_from[-1], 1) + scores[firsts[:count] + step]
+            )
+        path = _best_ended(totals)
+        for step, count in reversed(list(enumerate(going, 1))):
+            best[firsts[:count] + step] = path[:count]
+            path[:count] = came_from[step - 1][np.arange(count), path[:count]]
+        best[firsts] = path
 
     @cached_property
     def _is_inner(self) -> Array:
         return np.array([tag[0] == "I" for tag in self.tags])
 
     @cached_property
-    def _may_open(self) -> Array:
-        return ~self._is_inner.repeat(2)
+    def _after(self) -> Array:
+        """(outputs, 2): what an inner tag may follow: its span's B or I, going on."""
+        own = [(f"B{tag[1:]}", tag) if tag[0] == "I" else (tag, tag) for tag in self.tags]
+        return 2 * np.array([list(map(self.tags.index, pair)) for pair in own]).repeat(2, axis=0)
 
-    @cached_property
-    def _may_follow(self) -> Array:
-        """(output, the next one)."""
-        inner = np.array([f"I{tag[1:]}" if tag != OUTSIDE else "" for tag in self.tags])
-        goes_on = (inner[:, None] == np.array(self.tags)).repeat(2, axis=1)
-        ends = np.broadcast_to(self._may_open, goes_on.shape)
-        return np.stack([goes_on, ends], axis=1).reshape(self.outputs, self.outputs)
+
+def _best_ended(totals: Array) -> Array:
+    """In each row, the best of the outputs after which a new span may open."""
+    best: Array = 2 * totals[:, 1::2].argmax(1) + 1
+    return best
 
 
 def by_text(items: list[Any], bounds: Array) -> list[list[Any]]:

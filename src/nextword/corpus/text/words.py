@@ -21,6 +21,7 @@ WORD = re.compile(
     rf"|['’](?i:s|m|d|re|ve|ll)\b|\.{{2,}}|-{{2,}}|\S\ufe0f?"
 )
 MOST_JOINED = 7  # pieces that may be one known word, as in U.S.A.
+LONGEST_LINK = 2000
 KIND = "\t"  # parts a feature's kind from its letters
 RUN = f"has{KIND}"
 MOST_INNER = 14  # letters of a word in which runs are looked for
@@ -31,29 +32,46 @@ def split_words(text: str) -> list[str]:
     return WORD.findall(text)
 
 
-def find_words(text: str, known: Container[str]) -> list[tuple[int, int]]:
-    """Where the words are. What a corpus keeps whole, such as `Mr.`, is `known`, and stays so."""
-    spans, found, first = list(_pieces(text)), [], 0
-    while first < len(spans):
-        start, best = spans[first][0], first
-        for last in range(first + 1, min(len(spans), first + MOST_JOINED)):
-            if spans[last][0] != spans[last - 1][1]:
-                break
-            ends_the_text = last == len(spans) - 1 and text[spans[last][0]] == "."
-            if not ends_the_text and form_of(text[start : spans[last][1]]) in known:
-                best = last
-        found.append((start, spans[best][1]))
-        first = best + 1
+def words_to_tag(text: str, known: Container[str]) -> list[str]:
+    """Stretches of the very text. What a corpus keeps whole, such as `Mr.`, is `known`."""
+    found, runs = [], text.split()
+    for number, run in enumerate(runs, 1):
+        if run.isascii() and run.isalpha():
+            found.append(run)
+        elif number == len(runs) and run[-1] == "." and run.count(".") == 1:  # it ends the text
+            found += [*_rejoined(_pieces(run[:-1]), known), "."]
+        else:
+            found += _rejoined(_pieces(run), known)
     return found
 
 
-def _pieces(text: str) -> Iterator[tuple[int, int]]:
-    done = 0
-    for link in ADDRESS_OR_LINK.finditer(text) if LINK_SIGN.search(text) else ():
-        yield from (each.span() for each in WORD.finditer(text, done, link.start()))
-        yield link.span()
-        done = link.end()
-    yield from (each.span() for each in WORD.finditer(text, done))
+def offsets_of(words: list[str], text: str) -> list[tuple[int, int]]:
+    """For words that the text has in this order, with only white space between them."""
+    found, end = [], 0
+    for word in words:
+        start = text.index(word, end)
+        found.append((start, end := start + len(word)))
+    return found
+
+
+def _pieces(run: str) -> list[str]:
+    """An address or a link is one."""
+    link = (
+        ADDRESS_OR_LINK.search(run) if len(run) < LONGEST_LINK and LINK_SIGN.search(run) else None
+    )
+    if not link:
+        return split_words(run)
+    return [*split_words(run[: link.start()]), link[0], *_pieces(run[link.end() :])]
+
+
+def _rejoined(pieces: list[str], known: Container[str]) -> Iterator[str]:
+    first = 0
+    while first < len(pieces):
+        stop = min(len(pieces), first + MOST_JOINED)
+        while stop > first + 1 and form_of("".join(pieces[first:stop])) not in known:
+            stop -= 1
+        yield "".join(pieces[first:stop])
+        first = stop
 
 
 def form_of(word: str) -> str:
