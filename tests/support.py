@@ -1,6 +1,7 @@
 """Small corpora, stores and models for the tests to work on."""
 
 import random
+import re
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +32,10 @@ PROSE = {"tokenizer": "subwords", "collapse_spaces": "lines"} | dict.fromkeys(
     ("lowercase", "split_hyphens", "strip_punctuation"), False
 )
 CPU = torch.device("cpu")
+
+
+def code_blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
 def sentences(count, seed=0):

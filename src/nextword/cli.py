@@ -23,6 +23,7 @@ from nextword.commands.options import (
     Target,
     Texts,
     Unit,
+    UnitOrFile,
     UseCache,
     banned_words,
     chosen_cache,
@@ -175,13 +176,15 @@ def classify(
     read_as: ReadAs = "auto",
     header: Header = True,
     encoding: str = "utf-8",
-    unit: Unit = "line",
+    unit: UnitOrFile = None,
     device: OnDevice = "cpu",
 ) -> None:
     """Give each text's label, and the probability of each class."""
     from nextword.commands.classifying import classify_file
 
-    classify_file(nextword.load(model, device), file, reading_settings(context), style, top)
+    classify_file(
+        nextword.load(model, device), file, reading_settings(context), style, top, not unit
+    )
 
 
 @app.command()
@@ -219,13 +222,15 @@ def embed(
     read_as: ReadAs = "auto",
     header: Header = True,
     encoding: str = "utf-8",
-    unit: Unit = "line",
+    unit: UnitOrFile = None,
     device: OnDevice = "cpu",
 ) -> None:
     """Give a vector for each text, from a network of any task."""
     from nextword.commands.vector_files import embed_file
 
-    embed_file(nextword.load(model, device), file, reading_settings(context), output, force)
+    embed_file(
+        nextword.load(model, device), file, reading_settings(context), output, force, not unit
+    )
 
 
 @app.command()
@@ -337,5 +342,6 @@ def main() -> None:
         try:
             sys.exit(app(sys.argv[1:] or ["--help"], standalone_mode=False))
         except typer.TyperException as error:  # left to itself, it adds the usage and a hint
-            print(f"error: {error.format_message()}", file=sys.stderr)
+            message = error.format_message().replace("Value error, ", "")
+            print(f"error: {message}", file=sys.stderr)
             sys.exit(error.exit_code)

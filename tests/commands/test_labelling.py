@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import pickle
+import shlex
 import subprocess
 import sys
 
@@ -28,7 +29,7 @@ from labelled_corpora import (
     write_conll,
     write_csv,
 )
-from support import random_model, sentences
+from support import ROOT, code_blocks, random_model, sentences
 
 STAGES = "normalize vocab ngram train evaluate generate analyze report".split()
 KIND = "The old fox greets a tall clerk."
@@ -140,7 +141,7 @@ def test_labels_that_the_model_does_not_have_are_not_scored_as_mistakes(folder):
 def test_a_folders_files_are_classified_whole_and_by_name(command, folder, tmp_path):
     for name in ("a.txt", "b.txt"):
         (tmp_path / name).write_text(f"{KIND}\n" * 3)
-    found = records(command("classify", folder("classify"), str(tmp_path), "--unit", "file"))
+    found = records(command("classify", folder("classify"), str(tmp_path)))
     assert [(each["file"][-5:], each["label"]) for each in found] == [
         ("a.txt", "kind"),
         ("b.txt", "kind"),
@@ -216,6 +217,11 @@ def test_a_served_model_answers_as_python_does(projects, folder, task):
     with packaged(projects[task] / "data/models/lstm", "run", None) as package:
         served = mlflow.pyfunc.load_model(str(package))
     assert served.predict(texts).to_dict("records")[0] == getattr(model, task)(KIND).record()
+    if task == "tag":
+        words = [["New York", "fox"], ["a"]]
+        for count in (1, 2):
+            found = served.predict(pd.DataFrame({"words": words[:count]}))
+            assert found["words"].tolist() == words[:count]
     vectors = served.predict(texts, {"task": "embed"})["vector"]
     np.testing.assert_allclose(vectors[0], model.embed(KIND), atol=1e-5)
 
@@ -270,3 +276,17 @@ def test_a_language_models_vectors_can_be_had_from_onnx(language, tmp_path):
         vector, state = session.run(None, {"word": np.array([id]), "state": state})
         found.append(vector[0])
     np.testing.assert_allclose(np.mean(found[1:], 0), model.embed(text), atol=1e-5)
+
+
+def test_the_docs_examples_run(command, projects, monkeypatch):
+    page, rows = ROOT / "docs/labels.md", reviews(20)
+    for line in [*code_blocks(page, "sh")[1].splitlines()[1:], "nextword export data/models/lstm"]:
+        arguments = shlex.split(line.partition(">")[0])[1:]
+        monkeypatch.chdir(folder := projects["tag" if arguments[0] == "tag" else "classify"])
+        for name in ("reviews.csv", "labelled.csv"):
+            write_csv(folder / name, rows, ("review", "stars"))
+        write_conll(folder / "test.conllu", tagged(3))
+        (folder / "notes.txt").write_text(KIND)
+        assert command(*arguments)
+    script = "\n".join(code_blocks(page, "python"))
+    assert "'kind':" in subprocess.check_output([sys.executable, "-c", script], text=True)

@@ -10,7 +10,11 @@ from hypothesis import strategies as st
 
 from nextword import NextwordError
 from nextword.corpus.text.words import FEATURES, features_of, offsets_of, split_words, words_to_tag
+from nextword.project.params import VocabParams
 from nextword.project.params_file import validate
+from nextword.tokens.labelled_store import build_labelled_store
+from nextword.tokens.vocabulary import Vocabulary
+from nextword.tokens.worded import Worded
 
 from labelled_corpora import prepared, reviews, tagged, write_conll, write_csv
 
@@ -183,7 +187,7 @@ def test_lists_in_json_and_parquet_give_the_same_as_conll(tmp_path):
         (
             ".conll",
             "a X\nb Y\n\nc X\nd\ne X\n",
-            "line 5: corpus.target is column 2, but this row has none",
+            "line 5: this word has no tag",
         ),
         (
             ".conll",
@@ -231,3 +235,36 @@ def test_no_visible_character_is_lost_and_every_word_has_room_for_its_features(t
     assert "".join(split_words(text)) == visible
     assert "".join(text[a:b] for a, b in offsets_of(words_to_tag(text, {"a."}), text)) == visible
     assert all(len(features_of(word, True)) <= FEATURES for word in (visible, visible * 9))
+
+
+def test_a_sample_has_every_class_though_the_labels_take_turns():
+    sample = Worded.of([["a"]] * 1000, ["x", "y"] * 500).sample(500)
+    assert len(sample) == 500
+    assert 0.4 < sample.labels.mean() < 0.6
+
+
+def test_a_rare_mark_for_no_label_is_none_and_a_common_one_is_a_class(tmp_path):
+    marks = ["?", "#REF!", "None", *["NA"] * 50]
+    rows = [
+        (text, marks[n] if n < len(marks) else label) for n, (text, label) in enumerate(REVIEWS)
+    ]
+    account, splits = prepared(write_csv(tmp_path / "a.csv", rows))
+    assert {label for _, label in rows_of(splits)} == {"NA", "kind", "cold", "near"}
+    assert "took '?', 'None' for no label\ntook 'NA' for a class" in account
+    assert "dropped 3 with no label" in account
+
+
+def test_a_split_with_no_labels_is_named(tmp_path):
+    write_csv(tmp_path / "corpus/train.csv", REVIEWS)
+    write_csv(tmp_path / "corpus/test.csv", [("so new", "")])
+    with pytest.raises(NextwordError, match=r"test\.csv has no text with a label"):
+        prepared(tmp_path / "corpus")
+
+
+def test_raw_text_is_parted_as_the_corpus_is(tmp_path):
+    text = "@ann B-Person\n@bo I-person\nwell O\n- O\nmet O\n#x B-Person\n\nMr. O\nMr. O\n"
+    rows = prepared(in_splits(tmp_path, ".conll", text), "tag")[1]["train"]
+    assert rows[0]["tags"][:2] == ["B-Person", "I-Person"]
+    build_labelled_store(tmp_path / "normalized", tmp_path / "tokens", VocabParams())
+    found = Vocabulary.load(tmp_path / "tokens").words_to_label("(@cy, Mr. Far-off #new).", "tag")
+    assert "|".join(found) == "(|@cy|,|Mr.|Far|-|off|#new|)|."

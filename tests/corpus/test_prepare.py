@@ -118,6 +118,15 @@ def test_a_missing_valid_split_is_taken_from_train(tmp_path, stream):
     assert sorted(splits["train"] + splits["valid"]) == sorted(LINES)
 
 
+def test_a_text_with_a_placeholder_has_the_same_split_for_any_tokeniser(tmp_path):
+    lines, found = [f"see (www.a.org) for {number}" for number in range(300)], []
+    for tokenizer in ("whitespace", "subwords"):
+        (folder := tmp_path / tokenizer).mkdir()
+        splits, _ = prepare(folder, {"a.txt": lines}, tokenizer=tokenizer, strip_punctuation=False)
+        found.append([text.split()[-1] for text in splits["test"]])
+    assert found[0] == found[1]
+
+
 def test_a_stray_file_among_given_splits_is_not_guessed_at(tmp_path):
     with pytest.raises(NextwordError, match=r"but also extra\.txt"):
         prepare(tmp_path, {"train.txt": LINES, "test.txt": LINES, "extra.txt": LINES})

@@ -85,3 +85,9 @@ def test_in_a_script_without_spaces_a_word_is_banned_wherever_it_stands(tmp_path
 def test_one_string_is_not_taken_for_a_list_of_its_letters(tmp_path):
     with pytest.raises(NextwordError, match="should be a list"):
         random_model(tmp_path).predict(banned="darn")
+
+
+@pytest.mark.parametrize("way", [{"samples": 100}, {"temperature": 0}, {"beams": 4, "samples": 4}])
+def test_another_word_is_written_and_not_a_banned_one_cut_short(model, way):
+    written = texts(model, "Oh ", banned=["darn", "darning"], **way)
+    assert sum("dar" in text.lower() for text in written) <= 0.05 * len(written)

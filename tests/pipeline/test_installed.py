@@ -17,9 +17,10 @@ import nextword
 from nextword.project.params import Params
 
 from sandbox import COPIED, TINY, Project, accepts, free_port, killed_afterwards, wait_until
-from support import ROOT, sentences
+from support import ROOT, code_blocks, sentences
 
-PAGES = "".join(path.read_text() for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))])
+# The examples of labels.md need other models, and tests/commands/test_labelling.py runs them.
+PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - {ROOT / "docs/labels.md"})]
 # These install, train for minutes or serve. Other tests, and .ci/run, do the same on less text.
 ELSEWHERE = re.compile(r"^(make|pip|python -m venv|git|dvc|torchrun|MLFLOW|curl|uv)", re.M)
 
@@ -38,7 +39,7 @@ print(sys.modules["nextword.inference.api"].__file__)
 
 
 def examples(language):
-    return re.findall(rf"^```{language}\n(.*?)^```", PAGES, re.DOTALL | re.MULTILINE)
+    return [block for page in PAGES for block in code_blocks(page, language)]
 
 
 class Installed(Project):

@@ -31,7 +31,9 @@ def test_from_a_table_to_tracked_and_checked_classifiers(tmp_path):
     logged = {key for (key,) in project.query("select key from latest_metrics")}
     assert {"test_f1", "test_accuracy", "curve/valid_accuracy"} <= logged
     project.commit()
-    assert "Passed" in project.run("nextword", "check", "--against", "HEAD")
+    verdict = project.run("nextword", "check", "--against", "HEAD")
+    assert "test accuracy" in verdict
+    assert "Passed" in verdict
     assert "Test F1" in project.run("nextword", "compare", "HEAD")
     assert "quokka" not in project.run("git", "grep", "-Il", "", "--", "metrics") + "".join(
         file.read_text("latin-1") for file in (project.root / "metrics").iterdir()

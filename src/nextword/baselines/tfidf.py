@@ -53,10 +53,11 @@ class Tfidf:
         rarity = np.log((1 + len(train)) / (1 + found[columns])) + 1
         blank = cls(columns, rarity.astype(np.float32), np.zeros(0), np.zeros(0))
         fits = blank._whole if train.size <= WORDS_AT_ONCE else blank._in_parts
-        valid, truth = blank._features(next(_parts(store.valid))), store.valid.labels
+        sample = store.valid.sample(WORDS_AT_ONCE)
+        valid, truth = blank._features(sample), sample.labels
         tried = ((each, valid @ each.weight + each.bias) for each in fits(train, classes, seed))
-        best, logits = max(tried, key=lambda t: np.mean(t[1].argmax(1) == truth[: len(t[1])]))
-        scale = best_scale(logits, truth[: len(logits)])
+        best, logits = max(tried, key=lambda pair: np.mean(pair[1].argmax(1) == truth))
+        scale = best_scale(logits, truth)
         return replace(best, weight=best.weight * scale, bias=best.bias * scale)
 
     @property

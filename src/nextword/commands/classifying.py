@@ -12,10 +12,10 @@ from nextword.project.params import CorpusParams
 
 
 def classify_file(
-    model: Any, file: str, settings: CorpusParams, style: str | None, top: int
+    model: Any, file: str, settings: CorpusParams, style: str | None, top: int, whole_files: bool
 ) -> None:
     classify = model.classify_batch
-    with rows_to_score(file, settings) as some, output(style) as console:
+    with rows_to_score(file, settings, whole_files=whole_files) as some, output(style) as console:
         answered = (
             zip(classify([text or "" for text, _ in rows]), rows, strict=True) for rows in some
         )
@@ -29,7 +29,7 @@ def classify_file(
 
 def _record(found: Classified, top: int, columns: tuple[str, ...] | None) -> dict[str, Any]:
     """In TSV each class has a column."""
-    record = found.record(top or None)
+    record = found.record(None if columns else top or None)
     if columns:
         shares = record.pop("probabilities")
         record |= {f"p_{name}": shares.get(name) for name in columns}

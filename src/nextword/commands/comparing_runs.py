@@ -46,6 +46,8 @@ def compare_runs(names: list[str]) -> None:
         for name in before | after
     ]
     print(markdown_table(rows), end="")
+    if (one := then.sketch()) and (other := now.sketch()) and one.share_in_common(other) < 1:
+        print("\nThe test texts differ a little. `nextword evaluate` compares models on one file.")
 
 
 def _run_named(name: str) -> Revision:

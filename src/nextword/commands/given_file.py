@@ -61,24 +61,24 @@ def opened(file: str, settings: CorpusParams, task: str = "language") -> Iterato
 
 @contextmanager
 def rows_to_score(
-    file: str, settings: CorpusParams, longest: int = LONGEST_READ_WHOLE
+    file: str, settings: CorpusParams, longest: int = LONGEST_READ_WHOLE, whole_files: bool = False
 ) -> Iterator[Iterator[list[Record]]]:
     """In batches: a table's rows, or else the lines, as soon as they come."""
     ending = Path(file).suffix.lower()
     promised = ENDINGS.get(ending, "auto") if settings.format == "auto" else settings.format
     is_table = promised in TABLES or settings.column is not None or not settings.header
     by_lines = settings.format in ("auto", "text") and settings.unit == "line"
-    if is_table or not by_lines or ending in PACKED or Path(file).is_dir():
+    if is_table or promised == "conll" or not by_lines or ending in PACKED or Path(file).is_dir():
         if is_table and settings.unit == "line":  # a list of words is still one text
             settings = settings.model_copy(update={"unit": "auto"})
         with opened(file, settings) as corpus:
-            yield batches(corpus.records(), BATCH_CHARACTERS, itemgetter(0))
+            yield batches(corpus.records(whole_files), BATCH_CHARACTERS, itemgetter(0))
         return
     with arriving_lines(file, settings.encoding, longest=longest) as arriving:
         first = next(arriving)
         if settings.format == "auto" and has_columns(first):
             raise NextwordError(
                 f"{'standard input' if file == '-' else file} looks like a table: name its text's "
-                "--column, or add --read-as text to score its lines as they are"
+                "--column, or add --read-as text to take its lines as they are, or json or conll"
             )
         yield ([(line, None) for line in lines] for lines in chain([first], arriving))

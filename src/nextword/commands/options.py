@@ -25,6 +25,9 @@ Target = Annotated[str | None, typer.Option(help="The column of labels or tags, 
 Texts = Annotated[str, typer.Argument(help="Lines, or a table; - is standard input.")]
 ReadAs = Annotated[FileFormat, typer.Option("--read-as", help="Overrules the file's ending.")]
 Unit = Annotated[str, typer.Option(help="One text of plain text: auto, line, paragraph or file.")]
+UnitOrFile = Annotated[
+    str | None, typer.Option(help="One text of plain text: by default a line, or a folder's file.")
+]
 Header = Annotated[bool, typer.Option(help="Whether a table has a row of column names.")]
 Ban = Annotated[list[str] | None, typer.Option(help="A word or phrase to avoid; repeatable.")]
 BanFile = Annotated[Path | None, typer.Option(help="A file of them, one a line.")]
@@ -57,7 +60,8 @@ def reading_settings(context: typer.Context) -> CorpusParams:
     from nextword.commands.own_corpus import corpus_settings
 
     columns = corpus_settings(None, context.params["column"], context.params.get("target"))
-    return from_options(CorpusParams, context, columns | {"format": context.params["read_as"]})
+    given = {"format": context.params["read_as"], "unit": context.params["unit"] or "line"}
+    return from_options(CorpusParams, context, columns | given)
 
 
 def banned_words(given: list[str] | None, file: Path | None) -> list[str]:

@@ -66,7 +66,9 @@ def check_against(revision: str, tolerance: float) -> int:
 
 
 def _main_metric(model: str, metrics: Metrics) -> str:
-    for metric in MAIN_METRICS:
+    # Macro F1 jumps with one answer in a rare class, so go by what the models are ranked by.
+    ranked_by = [name.replace("valid_", "test_") for name in metrics if name.startswith("valid_")]
+    for metric in sorted(MAIN_METRICS, key=lambda name: name not in ranked_by):
         if metric in metrics:
             return metric
     raise NextwordError(f"the metrics of {model} have none of {listing(MAIN_METRICS)}")

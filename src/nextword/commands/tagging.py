@@ -60,7 +60,8 @@ def _as_conll(found: Tagged, origin: object, universal: bool) -> str:
             if universal:
                 cells[UNIVERSAL.index("upos")] = tag
             else:
-                cells[-1] = f"{row[-1]}|Tag={tag}".removeprefix("_|")
+                others = [x for x in row[-1].split("|") if x.partition("=")[0] not in ("_", "Tag")]
+                cells[-1] = "|".join([*others, f"Tag={tag}"])
         lines[at] = ("\t" if "\t" in lines[at] else " ").join(cells)
     return "\n".join(lines) + "\n\n"
 

@@ -25,14 +25,19 @@ Embedded = Iterator[tuple[Floats, list[Record]]]
 
 
 def embed_file(
-    model: ModelAtWork, file: str, settings: CorpusParams, path: Path | None, force: bool
+    model: ModelAtWork,
+    file: str,
+    settings: CorpusParams,
+    path: Path | None,
+    force: bool,
+    whole_files: bool,
 ) -> None:
     if path and path.suffix not in WRITERS:
         raise NextwordError(f"--output is {path}, but should end in {' or '.join(WRITERS)}")
     if path and (path.is_dir() or (os.path.lexists(path) and not force)):
         raise NextwordError(f"{path} exists: choose another name, or add --force to replace a file")
     nothing = model.embed_batch([""])[:0], list[Record]()  # it gives an empty file its width
-    with rows_to_score(file, settings) as some:
+    with rows_to_score(file, settings, whole_files=whole_files) as some:
         found = ((model.embed_batch([text or "" for text, _ in r]), r) for r in some if r)
         if path is None:
             with output("jsonl"):

@@ -1,5 +1,6 @@
 """The FILE of `tag`. Words that come as words stay as they are; all else is read as by `score`."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
@@ -18,6 +19,8 @@ from nextword.inference.scored import BATCH_CHARACTERS
 from nextword.project.errors import NextwordError
 from nextword.project.params import CorpusParams
 
+PRINTED_LIST = re.compile(r"\[['\"].*['\"]\]", re.DOTALL)  # as pandas writes one to CSV
+
 # A text, as it was written or as its words; and its table's other columns, or its CoNLL lines.
 Given = tuple[str | list[str], Sentence | dict[str, Any] | None]
 
@@ -34,6 +37,10 @@ def texts_to_tag(file: str, settings: CorpusParams) -> Iterator[Sequence[Given]]
             in_doubt = file == "-" and not number and settings.format == "auto"
             if in_doubt and is_word_a_line([text for text, _ in texts]):
                 raise NextwordError("standard input looks like CoNLL: add --read-as conll, or text")
+            if texts and all(PRINTED_LIST.fullmatch(text) for text, _ in texts[:3]):
+                raise NextwordError(
+                    "these texts are printed lists: save them as JSON Lines or Parquet"
+                )
             yield texts
 
 

@@ -16,7 +16,7 @@ from nextword.corpus.normalized import Example
 from nextword.corpus.text.letters import CHINESE_JAPANESE, SOUTH_EAST_ASIAN
 from nextword.corpus.text.markup import strip_html
 from nextword.corpus.text.placeholders import hide_details
-from nextword.corpus.text.rules import normalize
+from nextword.corpus.text.rules import normalize, split_at_markers
 from nextword.corpus.text.tokenizers import sentence_splitter
 from nextword.project.params import NormalizeParams
 
@@ -72,7 +72,15 @@ def clean(records: Records, rules: NormalizeParams, sentences: bool, cut: bool) 
         texts, tally["empty"] = kept, len(texts) - len(kept)
     sample = " ".join(text[:LONG_TEXT] for text in texts[:: 1 + len(texts) // 200])
     tally["sampled"], tally["unspaced"] = len(sample), sum(map(len, UNSPACED.findall(sample)))
-    return Cleaned(pa.array(texts, pa.string()), text_hashes(texts), tally, examples)
+    hashes = text_hashes([_as_among_words(text, rules) if "<" in text else text for text in texts])
+    return Cleaned(pa.array(texts, pa.string()), hashes, tally, examples)
+
+
+def _as_among_words(text: str, rules: NormalizeParams) -> str:
+    """With spaces round each placeholder, so that a text's split is the same for any tokeniser."""
+    if rules.tokenizer not in ("subwords", "characters"):
+        return text
+    return " ".join(filter(None, (part.strip(" ") for part in split_at_markers(text, rules))))
 
 
 def text_hashes(texts: list[str]) -> NDArray[np.uint64]:

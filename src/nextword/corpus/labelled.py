@@ -84,9 +84,8 @@ class LabelledReader:
             names, has_any = names_of_labels(source, reader).get(key), False
             for number, (text, others) in enumerate(chain(head, records), 1):
                 value = value_at(others, key)
-                value = (
-                    next(iter(value), None) if isinstance(value, list) and len(value) < 2 else value
-                )
+                if isinstance(value, list) and len(value) < 2:
+                    value = value[0] if value else None
                 if isinstance(value, list | dict):
                     raise NextwordError(
                         f"{source.name}, row {number}: a text has one label, not {value!r:.60}"
@@ -105,14 +104,15 @@ class LabelledReader:
                 f"{source.name} has no labels: give a table with a column of them, or a folder "
                 "that has a folder of texts for each class"
             )
-        texts, label = self.corpus.texts([source]), self._folders[source]
-        is_one = len(self._folders) > FILES_A_CLASS * len(set(self._folders.values()))
-        is_one &= self.corpus.settings.unit == "auto" and not self.corpus.readers[source].records
-        for text in ["\n".join(filter(None, texts))] if is_one else texts:
-            yield text, label
-        if is_one:
-            source.decisions[1:] = ["a text a file"]
+        is_one = self._has_a_text_a_file and not self.corpus.readers[source].records
+        for text in self.corpus.whole_text(source) if is_one else self.corpus.texts([source]):
+            yield text, self._folders[source]
         source.decisions.append("labelled by its folder")
+
+    @cached_property
+    def _has_a_text_a_file(self) -> bool:
+        many = len(self._folders) > FILES_A_CLASS * len(set(self._folders.values()))
+        return many and self.corpus.settings.unit == "auto"
 
     @cached_property
     def _folders(self) -> dict[Source, str | None]:

@@ -39,6 +39,7 @@ def prepare_labelled(path: Path, params: Params, folder: Path) -> str:
             given, naming = given_splits(corpus.sources)
             reader = LabelledReader(params.task, corpus, rules, in_splits=len(given) > 1)
             tables, tidying = with_tidy_labels([reader.read(files) for files in given.values()])
+        reader.tally["unlabelled"] += reader.tally["whole"] - sum(map(len, tables))
         splits = dict(zip(given, tables, strict=True))
         lines = [*corpus.decisions(), *naming, *tidying]
         if taken := [split for split in SPLITS if split not in given]:
@@ -48,6 +49,11 @@ def prepare_labelled(path: Path, params: Params, folder: Path) -> str:
         lines.append(_totals(reader.tally, splits))
         if len(splits["train"]):
             check_classes(_labels(splits["train"]))
+        if bare := [split for split in given if split != "train" and not len(splits[split])]:
+            raise NextwordError(
+                f"{listing(file.name for file in given[bare[0]])} has no text with a label: move "
+                "it out, and that split is taken from the training texts"
+            )
         if not all(map(len, splits.values())):
             raise NextwordError(
                 f"{params.corpus.shown_path} has too few labelled texts to split: {lines[-1]}. "

@@ -18,7 +18,10 @@ from nextword.project.errors import NextwordError, listing
 MOST_CLASSES = 1000
 FEWEST_ROWS = 10  # that can show that a column is no label
 NUMBER = re.compile(r"[-+]?(?:0|[1-9]\d{0,17})(?:\.\d*)?(?:e[-+]\d\d?)?")
-MISSING = {"", "nan", "null", "n/a", "#n/a", "<na>"}  # as tools write it; `none` may be a class
+# What tools write for no label.
+MISSING = {"", *"nan null n/a <na> #n/a #ref! #value! #name? #div/0! #num! #null!".split()}
+# So are these, but each may be a class too, such as North America. A rare one is taken for none.
+DOUBTFUL, RARELY = {"na", "none", "-", "--", "?", "."}, 0.02
 LIST = pa.list_(pa.string())
 SCHEMAS = {
     "classify": pa.schema({"text": pa.string(), "label": pa.string()}),
@@ -56,19 +59,45 @@ def with_tidy_labels(
     tables: list[pa.Table], known: tuple[str, ...] = ()
 ) -> tuple[list[pa.Table], list[str]]:
     """One name for each class, and spans as BIO; and what to say of that."""
-    if "tags" in tables[0].column_names:
-        tags = {tag for t in tables for tag in pc.unique(pc.list_flatten(t["tags"])).to_pylist()}
-        if not mark_spans(tags | set(known)):
-            _check_no_stray_tag(tags | set(known))
-            return tables, []
-        bio = [pa.array(map(as_bio, table["tags"].to_pylist()), LIST) for table in tables]
-        tables = [t.set_column(2, "tags", new) for t, new in zip(tables, bio, strict=True)]
-        return tables, ["the tags mark spans, and are kept as BIO"]
-    names = one_name_each(Counter(x for table in tables for x in table["label"].to_pylist()), known)
+    return (_tidy_tags if "tags" in tables[0].column_names else _tidy_classes)(tables, known)
+
+
+def _tidy_classes(
+    tables: list[pa.Table], known: tuple[str, ...]
+) -> tuple[list[pa.Table], list[str]]:
+    counts = Counter(label for table in tables for label in table["label"].to_pylist())
+    names = one_name_each(counts, known)
+    doubtful = {label for label in counts if class_of(label) in DOUBTFUL}
+    sizes = Counter(names[label] for label in counts.elements() if label in doubtful)
+    none = [n for n in sizes if n not in known and (known or sizes[n] < RARELY * counts.total())]
+    names = {label: name for label, name in names.items() if name not in none}
+    lines = _taken_as(names) + [f"took {listing(map(repr, none))} for no label"] * bool(none)
+    if kept := [repr(name) for name in sizes if name not in none]:
+        lines.append(f"took {listing(kept)} for a class; if it means no label, empty those cells")
     labels = [pa.array(map(names.get, table["label"].to_pylist()), pa.string()) for table in tables]
+    pairs = zip(tables, labels, strict=True)
+    return [table.set_column(1, "label", new).drop_null() for table, new in pairs], lines
+
+
+def _tidy_tags(tables: list[pa.Table], known: tuple[str, ...]) -> tuple[list[pa.Table], list[str]]:
+    counts = Counter(tag for table in tables for tag in pc.list_flatten(table["tags"]).to_pylist())
+    if not mark_spans([*counts, *known]):
+        _check_no_stray_tag({*counts, *known})
+        numbers = "the tags are numbers, so they mark no spans; for span F1, use B-, I- and O"
+        return tables, [numbers] * all(map(str.isdecimal, counts))
+    kinds = one_name_each(Counter(tag[2:] for tag in counts.elements()), (tag[2:] for tag in known))
+    tidy = {tag: tag[:2] + kinds[tag[2:]] for tag in counts}
+    bio = [
+        pa.array((as_bio([tidy[tag] for tag in tags]) for tags in table["tags"].to_pylist()), LIST)
+        for table in tables
+    ]
+    tables = [table.set_column(2, "tags", new) for table, new in zip(tables, bio, strict=True)]
+    return tables, [*_taken_as(kinds), "the tags mark spans, and are kept as BIO"]
+
+
+def _taken_as(names: dict[str, str]) -> list[str]:
     joined = [f"{label!r} as {name!r}" for label, name in names.items() if label != name]
-    tables = [t.set_column(1, "label", new) for t, new in zip(tables, labels, strict=True)]
-    return tables, [f"took {listing(joined, 5)}"] * bool(joined)
+    return [f"took {listing(joined, 5)}"] * bool(joined)
 
 
 def _check_no_stray_tag(tags: set[str]) -> None:

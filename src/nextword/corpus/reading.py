@@ -40,12 +40,18 @@ class Corpus:
                     f"{error}. If that file is no corpus text, move it out"
                 ) from error
 
-    def records(self) -> Iterator[Record]:
+    def whole_text(self, source: Source) -> Iterator[str | None]:
+        """All of a file, as its one record."""
+        yield "\n".join(filter(None, self.texts([source])))
+        source.decisions[1:] = ["a text a file"]
+
+    def records(self, whole_files: bool = False) -> Iterator[Record]:
         """Every file's texts, with a table's other columns, or else which file it is of several."""
         for source, reader in self.readers.items():
             if reader.records is None:
                 origin = {"file": source.name} if len(self.readers) > 1 else None
-                yield from zip(self.texts([source]), repeat(origin))
+                texts = self.whole_text(source) if whole_files and origin else self.texts([source])
+                yield from zip(texts, repeat(origin))
             else:
                 with naming_damage(source.name):
                     yield from reader.records(source, self.settings, True)

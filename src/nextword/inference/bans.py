@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from nextword.corpus.text.letters import units
 from nextword.corpus.text.rules import normalize
@@ -21,6 +21,10 @@ class Bans:
 
     def __bool__(self) -> bool:
         return bool(self.phrases)
+
+    @cached_property
+    def last_words(self) -> frozenset[str]:
+        return frozenset(phrase[-1] for phrase in self.phrases)
 
     def ends(self, text: str) -> list[int]:
         """Where in the text each banned phrase ends."""

@@ -9,7 +9,7 @@ from itertools import takewhile
 
 import numpy as np
 
-from nextword.corpus.text.letters import APOSTROPHES, is_in_word, is_letter
+from nextword.corpus.text.letters import APOSTROPHES, is_in_word, is_letter, is_mark
 from nextword.corpus.text.subwords import spell
 from nextword.inference.ensemble import Cursor, Ensemble
 from nextword.tokens.score import Flags, Floats
@@ -71,7 +71,12 @@ class WordSearch:
         for path, goes_on in zip(paths, going_on.tolist(), strict=True):
             text = _text(path.spelled) if len(path.spelled) >= len(prefix) else None
             word = (text or "").strip()
-            if word and not {word[0], word[-1]} & set(APOSTROPHES) and self.is_allowed(text or ""):
+            if (
+                word
+                and not is_mark(word[0])
+                and not {word[0], word[-1]} & set(APOSTROPHES)
+                and self.is_allowed(text or "")
+            ):
                 ends = max(0, 1 - goes_on) if is_letter(word[-1]) else 1
                 found[word] = found.get(word, 0) + path.probability * ends
 

@@ -16,11 +16,14 @@ from nextword.project.params import Decoding
 from nextword.tokens.texts import Integers
 from nextword.tokens.vocabulary import Vocabulary
 
+LONGEST_WORD = 20  # pieces; a greedy model can write 1000... for ever
+
 
 class Verdict(Enum):
     ALLOWED = 0
     MUST_GO_ON = 1  # its last word is forbidden, but more letters would make it another
     FORBIDDEN = 2
+    AT_RISK = 3  # more letters could make its last word a forbidden one
 
 
 class Constraints:
@@ -56,6 +59,8 @@ class Constraints:
                     logits[row, torch.from_numpy(~self.vocabulary.pieces.lettered)] = -torch.inf
         if self.vocabulary.subwords and texts.shape[1] == 2:  # a lone space is an empty text too
             logits[torch.from_numpy(self.vocabulary.pieces.blank[texts[:, 1]]), END] = -torch.inf
+        if self.vocabulary.subwords:
+            self._keep_spacing(logits, texts)
         if 0 < self.no_repeat < texts.shape[1] and not self.repeats_by_text:
             runs = sliding_window_view(texts[:, 1:], self.no_repeat, axis=1)
             latest = texts[:, None, texts.shape[1] - self.no_repeat + 1 :]
@@ -67,12 +72,40 @@ class Constraints:
         """The last of the ids."""
         recent = ids if self.repeats_by_text else ids[-self.bans.reach :]
         before, text = map(self.vocabulary.to_text, (recent[:-1], recent))
-        ends = self.bans.ends(text) + (self._repeats(text) if self.repeats_by_text else [])
-        first = min((end for end in ends if end > len(before)), default=None)
+        first = self._first_fault(text, len(before))
+        may_go_on = self.vocabulary.token_name != "word" and is_letter(text[-1:])
         if first is None:
-            return Verdict.ALLOWED
-        may_go_on = self.vocabulary.token_name != "word" and is_letter(text[-1])
+            longer = (text + each for each in self._endings(text)) if may_go_on else ()
+            at_risk = any(self._first_fault(each, len(text)) for each in longer)
+            return Verdict.AT_RISK if at_risk else Verdict.ALLOWED
         return Verdict.MUST_GO_ON if may_go_on and first == len(text) else Verdict.FORBIDDEN
+
+    def end_word(self, logits: Tensor, barred: int) -> None:
+        """If a barred token was to open a word, the last one is over all the same."""
+        if self.vocabulary.subwords and not self.vocabulary.pieces.joins[barred]:
+            logits[torch.from_numpy(self.vocabulary.pieces.joins)] = -torch.inf
+
+    def _first_fault(self, text: str, after: int) -> int | None:
+        ends = self.bans.ends(text) + (self._repeats(text) if self.repeats_by_text else [])
+        return min((end for end in ends if end > after), default=None)
+
+    def _endings(self, text: str) -> set[str]:
+        """What would make the last word a banned one, or an earlier one again."""
+        *earlier, begun = (word for word, _ in units(text))
+        words = {*self.bans.last_words, *(earlier if self.repeats_by_text else ())} - {begun}
+        return {word.removeprefix(begun) for word in words if word.startswith(begun)}
+
+    def _keep_spacing(self, logits: Tensor, texts: Integers) -> None:
+        """A lone space belongs to a word that is still to come, and every word ends."""
+        pieces = self.vocabulary.pieces
+        spaces = np.flatnonzero((pieces.blank & pieces.spaced)[texts[:, -1]])
+        for row in spaces if self.vocabulary.rules.collapse_spaces else ():
+            logits[row, torch.from_numpy(pieces.spaced | pieces.blank)] = logits[
+                row, END
+            ] = -torch.inf
+        if texts.shape[1] > LONGEST_WORD:
+            for row in np.flatnonzero(~pieces.starts[texts[:, -LONGEST_WORD:]].any(1)):
+                logits[row, torch.from_numpy(~pieces.starts)] = -torch.inf
 
     def _finish_prompt(self, logits: Tensor, texts: Integers) -> None:
         """A prompt's last word is whole: `we must` is not to become `we mustard`."""

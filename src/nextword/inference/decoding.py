@@ -1,6 +1,9 @@
 """Choosing the tokens that continue a prompt."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from itertools import compress
 
 import numpy as np
 import torch
@@ -16,6 +19,7 @@ from nextword.tokens.score import Floats
 from nextword.tokens.texts import Integers
 
 BATCH_LOGITS = 2_000_000  # rows times words: enough to be quick, few enough to stay in cache
+IN_DOUBT = Verdict.MUST_GO_ON, Verdict.AT_RISK
 MOST_WORDS = 10_000_000
 MOST_PIECES = 12  # a word, on average; so that a model which never writes a space still stops
 
@@ -55,9 +59,10 @@ class Decoder:
         given, written = texts.shape[1], {}
         unfinished: Integers = np.arange(len(texts))
         words: Integers = np.zeros(len(texts), int)
+        plans: list[list[int]] = [[] for _ in texts]  # the rest of a word that passed its trial
         for _ in range(self.most_steps):
             logits = self.constraints.forbid(self.ensemble.logits(cursor), texts, given)
-            tokens = self._choose_allowed(logits, texts, given, cursor, random)
+            tokens = self._choose_allowed(logits, texts, given, cursor, random, plans)
             words += self.constraints.vocabulary.begin_units(texts[:, -1], tokens)
             going = (tokens != END) & (words <= self.decoding.max_words)
             if not going.all():  # a row that has ended costs nothing more
@@ -67,7 +72,7 @@ class Decoder:
                 unfinished, texts, tokens, words = (
                     a[going] for a in (unfinished, texts, tokens, words)
                 )
-                cursor = cursor[going]
+                cursor, plans = cursor[going], list(compress(plans, going))
             if not len(tokens):
                 break
             texts = np.column_stack([texts, tokens])
@@ -83,30 +88,49 @@ class Decoder:
         given: int,
         cursor: Cursor,
         random: np.random.Generator,
+        plans: list[list[int]],
     ) -> Integers:
-        """Draw again wherever the token is forbidden.
-
-        One that must go on is kept if a trial of the next token does go on. So `darn` is passed
-        through as often as the model means `darning`, and is not forced into nonsense.
-        """
+        """Draw again wherever the token is barred."""
         if not self.constraints.judges:
             return choose(logits, self.decoding, random)
         tokens = choose(logits.clone(), self.decoding, random)
-        for row in range(len(texts)):
-            while (verdict := self._judge(texts[row], tokens[row], given)) is not Verdict.ALLOWED:
-                if verdict is Verdict.MUST_GO_ON:
-                    ahead = self.ensemble.advance(tokens[None, [row]], cursor[[row]])
-                    (trial,) = choose(self.ensemble.logits(ahead), self.decoding, random)
-                    if self.constraints.vocabulary.pieces.lettered[trial]:
-                        break
+        trial = partial(choose, decoding=self.decoding, random=random)
+        for row, plan in enumerate(plans):
+            if plan and logits[row, plan[0]].isfinite():
+                tokens[row] = plan.pop(0)
+                continue
+            text = texts[row].tolist()
+            while (rest := self._try_out([*text, tokens[row]], given, cursor, row, trial)) is None:
                 logits[row, tokens[row]] = -torch.inf
+                self.constraints.end_word(logits[row], tokens[row])
                 (tokens[row],) = choose(logits[[row]], self.decoding, random)
+            plan[:] = rest
         return tokens
 
-    def _judge(self, text: Integers, token: int, given: int) -> Verdict:
-        verdict = self.constraints.judge([*text.tolist(), token])
-        is_last = len(text) + 1 - given == self.most_steps
-        return Verdict.FORBIDDEN if is_last and verdict is Verdict.MUST_GO_ON else verdict
+    def _try_out(
+        self,
+        ids: list[int],
+        given: int,
+        cursor: Cursor,
+        row: int,
+        trial: Callable[[Tensor], Integers],
+    ) -> list[int] | None:
+        """None if the last id is barred. In doubt, the model writes on, and this is what it wrote.
+
+        So `darn` is passed through as often as the model means `darning`, and it does not set out
+        on a banned word, only to be forced into nonsense at the last piece.
+        """
+        rest: list[int] = []
+        while (verdict := self.constraints.judge(ids + rest)) in IN_DOUBT:
+            if len(ids + rest) >= given + self.most_steps:
+                break
+            cursor, row = self.ensemble.advance(np.array([(ids + rest)[-1:]]), cursor[[row]]), 0
+            (following,) = trial(self.ensemble.logits(cursor))
+            pieces = self.constraints.vocabulary.pieces
+            if not (pieces.joins if verdict is Verdict.AT_RISK else pieces.lettered)[following]:
+                break
+            rest.append(following)
+        return rest if verdict in (Verdict.ALLOWED, Verdict.AT_RISK) else None
 
     @torch.inference_mode()
     def beam_search(self, prompt: Integers) -> list[Written]:
@@ -125,7 +149,7 @@ class Decoder:
             )
             # The beam narrows as continuations end.
             totals, rows, tokens = self._best_allowed(
-                ways, decoding.beams - len(found), texts, given
+                ways, decoding.beams - len(found), texts, given, cursor
             )
             words = words[rows] + self.constraints.vocabulary.begin_units(texts[rows, -1], tokens)
             texts = np.column_stack([texts[rows], tokens])
@@ -145,17 +169,21 @@ class Decoder:
         ]
 
     def _best_allowed(
-        self, ways: Tensor, count: int, texts: Integers, given: int
+        self, ways: Tensor, count: int, texts: Integers, given: int, cursor: Cursor
     ) -> tuple[Floats, Integers, Integers]:
         """The totals of the likeliest ways on, best first, with their rows and tokens."""
+        greedy = partial(choose, decoding=Decoding(temperature=0), random=np.random.default_rng(0))
         while True:
             totals, best = (a.cpu().numpy() for a in ways.flatten().topk(min(count, ways.numel())))
             rows, tokens = np.divmod(best[np.isfinite(totals)], ways.shape[1])
             pairs = zip(rows, tokens, strict=True) if self.constraints.judges else ()
             barred = [
-                p for p in pairs if self._judge(texts[p[0]], p[1], given) is Verdict.FORBIDDEN
+                (row, token)
+                for row, token in pairs
+                if self._try_out([*texts[row].tolist(), token], given, cursor, row, greedy) is None
             ]
             if not barred:
                 return totals[: len(rows)], rows, tokens
-            for pair in barred:
-                ways[pair] = -torch.inf
+            for row, token in barred:
+                ways[row, token] = -torch.inf
+                self.constraints.end_word(ways[row], token)

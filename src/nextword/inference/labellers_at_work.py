@@ -101,9 +101,10 @@ class Labeller(ModelAtWork):
 
     def measure(self, table: pa.Table) -> Evaluation:
         """On labelled texts, as the normalize stage leaves them."""
+        (table,), _ = with_tidy_labels([table], self.labels)
         if not len(table):
             raise NextwordError("there is no text with a label to evaluate on")
-        texts = worded_of(with_tidy_labels([table], self.labels)[0][0], self.labels)
+        texts = worded_of(table, self.labels)
         new = texts.names[len(self.labels) :]
         if len(new) > MOST_CLASSES or np.mean(texts.labels >= len(self.labels)) > 0.5:
             raise NextwordError(
@@ -195,8 +196,8 @@ class Tagger(Labeller):
 
 def _as_text(text: Any) -> str:
     try:
-        return text if isinstance(text, str) else " ".join(text)
-    except TypeError:
+        return text if isinstance(text, str) else " ".join(text[:])
+    except TypeError, KeyError:  # a slice shows that it is a list, and no set or dictionary
         raise NextwordError(
             f"a text should be a string or a list of them, not {text!r:.60}"
         ) from None

@@ -35,7 +35,7 @@ def advice_on_labels(result: NetworkResult) -> str:
     fit = result.fit
     losses = f"{fit.train:.2f} on training text and {fit.valid:.2f} on validation text"
     if fit.train < LEARNT_BY_HEART * fit.valid:
-        verdict = "it has learnt what these labels can teach, and more of them would help most"
+        verdict = "more labelled texts would help more than more training"
     else:
         verdict = f"more training would help. {_to_train_longer(result)}"
     return f"{result.name}'s loss is {losses}, so {verdict}."

@@ -47,10 +47,15 @@ class Served:
 
     def predict(self, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
         """A row out for each row in."""
-        texts = model_input["text"]
-        if len(texts) == 1 and pd.api.types.is_list_like(texts.iloc[0]):
+        given_words = self.model.task == "tag" and "words" in model_input
+        if not given_words and "text" not in model_input:
+            raise MlflowException.invalid_parameter_value("give a column text, or words")
+        texts = model_input["words" if given_words else "text"]
+        if not given_words and len(texts) == 1 and pd.api.types.is_list_like(texts.iloc[0]):
             texts = pd.Series(texts.iloc[0])  # how MLflow passes on {"text": [...]}
         try:
+            if not given_words and any(map(pd.api.types.is_list_like, texts)):
+                raise NextwordError("a text should be a string; a tagger takes a list as `words`")
             rows = self._answer(texts.tolist(), options_for(self.model.task) | (params or {}))
             return pd.DataFrame(rows, index=texts.index)
         except NextwordError as error:

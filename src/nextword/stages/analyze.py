@@ -8,7 +8,7 @@ from nextword.inference.loading import save_mixture
 from nextword.model.devices import device_after_training
 from nextword.model.folder import load_model
 from nextword.model.predictor import Predictor
-from nextword.project.files import write_json
+from nextword.project.files import write_json, write_text
 from nextword.project.layout import NGRAM, TOKENS, outputs_of
 from nextword.project.params import Params
 from nextword.tokens.store import load_store
@@ -18,7 +18,7 @@ def main(params: Params, name: str) -> None:
     outputs, wanted = outputs_of(name), params.analysis
     if params.task != "language":  # these are questions about a language model
         write_json(outputs.analysis, {})
-        outputs.mixture.mkdir(parents=True, exist_ok=True)
+        write_text(outputs.mixture / "none.txt", "Only a language model has a mixture.\n")
         return
     store, device = load_store(TOKENS), device_after_training(params.entry(name).device)
     predictor = Predictor(load_model(outputs.model).network.to(device))

@@ -50,10 +50,8 @@ def labelled_batches(task: str, store: Store[Worded], run: Run) -> Batches:
     passages = Passages.of(train.bounds, run.seq_len)
     # An example is a passage to tag, or a text to classify: a run of passages either way.
     firsts = np.arange(len(passages)) if by_word else np.flatnonzero(passages.before == 0)
-    counts, lengths = (
-        np.diff(firsts, append=len(passages)),
-        np.add.reduceat(passages.lengths, firsts),
-    )
+    counts = np.diff(firsts, append=len(passages))
+    lengths = np.add.reduceat(passages.lengths, firsts)
     tokens = run.batch_tokens
     pools = math.ceil(lengths.sum() / tokens / POOL_STEPS)
 
@@ -106,10 +104,10 @@ class LabelLoss(nn.Module):
         # text by its rarest word.
         forgotten = random.random(len(distinct)) < self.forgotten[distinct]
         features[forgotten, 0] = UNKNOWN
-        if not chosen.by_word:
-            features[forgotten, 2:] = PAD
-        else:
+        if chosen.by_word:
             grid, own = rows.grid()
-            texts = grid.T[own.T]
-        targets = self.network.tensor(self.targets[texts].astype(np.int64))
+            labelled = grid.T[own.T]
+        else:
+            features[forgotten, 2:], labelled = PAD, texts
+        targets = self.network.tensor(self.targets[labelled].astype(np.int64))
         return Words(self.network.spell(features), ids), moved, targets

@@ -1,6 +1,7 @@
 """The token store of a classifier or tagger: words as they are spelled, with their labels."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import pyarrow.parquet as pq
 from nextword.corpus.normalized import SPLITS, read_rules
 from nextword.corpus.text.codec import SPECIAL_TOKENS
 from nextword.corpus.text.rules import UNKNOWN_WORD
-from nextword.corpus.text.words import features_of, split_words
+from nextword.corpus.text.words import features_of, joining_mark, split_words
 from nextword.project.files import atomic
 from nextword.project.formats import reading
 from nextword.project.params import NormalizeParams, VocabParams
@@ -23,6 +24,7 @@ from nextword.tokens.worded import Worded
 
 WORDS = pa.list_(pa.string())
 BATCH_TEXTS = 5000
+SLIP = 20
 
 
 def build_labelled_store(normalized: Path, folder: Path, limits: VocabParams) -> str:
@@ -93,11 +95,17 @@ def _choose(train: Worded, limits: VocabParams, rules: NormalizeParams) -> tuple
     counts = [0, 0, 0, unknown, *(count for _, count in kept), *[0] * len(rest)]
     spelling = Spelling.fit(word for word, _ in kept)
     found = Vocabulary(words, rules, None, np.array(counts), spelling)
-    # One that is rarer than its last part, such as an `it's` among many `'s`, was a slip.
-    parted = ((word, count, split_words(word)) for word, count in kept if count > 1)
-    whole = (
-        w
-        for w, n, parts in parted
-        if len(parts) > 1 and (parts[-1] in ".-" or 20 * n > forms[parts[-1]])
-    )
-    return replace(found, labels=tuple(sorted(train.names)), kept_whole=frozenset(whole)), len(kept)
+    whole = frozenset() if runs else frozenset(_kept_whole(forms))
+    return replace(found, labels=tuple(sorted(train.names)), kept_whole=whole), len(kept)
+
+
+def _kept_whole(forms: Counter[str]) -> Iterator[str]:
+    """The forms that would be parted in raw text, and the marks that mostly stay in a word."""
+    joined = Counter[str]()
+    for form, count in forms.items():
+        joined[joining_mark(form)] += count
+        *others, last = split_words(form) or [""]
+        # One far rarer than its last part, such as an `it's` among many `'s`, was a slip.
+        if others and count > 1 and (last in ".-" or SLIP * count > forms[last]):
+            yield form
+    yield from (mark for mark, count in joined.items() if mark and count > forms[mark])

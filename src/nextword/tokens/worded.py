@@ -68,7 +68,11 @@ class Worded:
         """From all over the texts, the same each time; all of them, if they are few."""
         if self.size <= words:
             return self
-        return self.some(np.arange(0, len(self), ceil(self.size / words)))
+        # Not every nth, as a file's labels may take turns.
+        chosen = np.random.default_rng(0).permutation(len(self))[
+            : ceil(len(self) * words / self.size)
+        ]
+        return self.some(np.sort(chosen))
 
     def some(self, texts: Integers) -> Worded:
         """These texts alone, with only the spellings that they use."""

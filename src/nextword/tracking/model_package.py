@@ -87,8 +87,11 @@ def _signature(task: str) -> ModelSignature:
         "tag": {"text": text, **lists, "spans": spans},
     }[task]
     outputs["vector"], options = Array(real), options_for(task)
+    inputs = [ColSpec(text, "text", required=task != "tag")]
+    if task == "tag":
+        inputs.append(ColSpec(Array(text), "words", required=False))
     return ModelSignature(
-        Schema([ColSpec(text, "text")]),
+        Schema(list(inputs)),
         Schema([ColSpec(kind, name, required=False) for name, kind in outputs.items()]),
         ParamSchema(list(map(option, options, options.values()))),
     )

@@ -41,7 +41,9 @@ class Sentence:
         for at, row in self.rows.items():
             if place >= len(row) or not row[place]:
                 cause = f"corpus.{key} is column {place + 1}, but this row has none"
-                raise source.broken(self.first_line + at, cause)
+                raise source.broken(
+                    self.first_line + at, cause if wanted else "this word has no tag"
+                )
             if key == "target" and len(row) != width:
                 cause = f"this row has {len(row)} columns, and the others have {width}"
                 raise source.broken(self.first_line + at, cause)

@@ -19,7 +19,7 @@ class Exported:
 
     def classify(self, text: str) -> dict[str, float]:
         """Each class's probability, the likeliest first; none, if the text has no words."""
-        words = self.codec.words_to_label(text, self._check("classify"))
+        words = self._split(text, self._check("classify"))
         chances = self._run("probabilities", words)[0].tolist() if words else []
         return dict(
             sorted(zip(self.codec.labels, chances, strict=False), key=lambda pair: -pair[1])
@@ -27,12 +27,14 @@ class Exported:
 
     def tag(self, text: str) -> list[tuple[int, int, str]]:
         """Each word's start and end in the text, and its tag."""
-        words = self.codec.words_to_label(text, self.task)
+        words = self._split(text, self.task)
         pairs = zip(offsets_of(words, text), self.tag_words(words), strict=True)
         return [(*place, tag) for place, tag in pairs]
 
     def tag_words(self, words: list[str]) -> list[str]:
         self._check("tag")
+        if isinstance(words, str):
+            raise TypeError("tag_words takes a list of words; for a text, use tag")
         if not words:
             return []
         scores, own = self._run("scores", words)
@@ -40,8 +42,13 @@ class Exported:
         return [self.codec.labels[place] for place in best]
 
     def embed(self, text: str) -> Array:
-        words = self.codec.words_to_label(text, self.task)
+        words = self._split(text, self.task)
         return self._run("vector", words or ["-"])[0] * bool(words)
+
+    def _split(self, text: str, task: str) -> list[str]:
+        if not isinstance(text, str):
+            raise TypeError(f"give one text as a string, not {text!r:.60}; tag_words takes a list")
+        return self.codec.words_to_label(text, task)
 
     def _run(self, output: str, words: list[str]) -> tuple[Array, Array]:
         inputs = rows_of(self.codec, words, self.seq_len)

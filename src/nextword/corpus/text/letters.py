@@ -19,6 +19,11 @@ def is_letter(character: str) -> bool:
     return unicodedata.category(character)[0] in "LNM"
 
 
+def is_mark(character: str) -> bool:
+    """An accent or the like, which is nothing by itself."""
+    return unicodedata.category(character) == "Mn" and not UNSPACED.match(character)
+
+
 def is_in_word(character: str) -> bool:
     return is_letter(character) or (bool(character) and character in APOSTROPHES)
 

@@ -20,6 +20,7 @@ WORD = re.compile(
     rf"|[nN]['’][tT]\b|{LETTER}+?(?=[nN]['’][tT]\b)|{LETTER}+"
     rf"|['’](?i:s|m|d|re|ve|ll)\b|\.{{2,}}|-{{2,}}|\S\ufe0f?"
 )
+JOINED = re.compile(rf"([@#]){LETTER}++|{LETTER}++(?:(-){LETTER}++)+")
 MOST_JOINED = 7  # pieces that may be one known word, as in U.S.A.
 LONGEST_LINK = 2000
 KIND = "\t"  # parts a feature's kind from its letters
@@ -68,10 +69,20 @@ def _rejoined(pieces: list[str], known: Container[str]) -> Iterator[str]:
     first = 0
     while first < len(pieces):
         stop = min(len(pieces), first + MOST_JOINED)
-        while stop > first + 1 and form_of("".join(pieces[first:stop])) not in known:
+        while stop > first + 1 and not _is_whole("".join(pieces[first:stop]), known):
             stop -= 1
         yield "".join(pieces[first:stop])
         first = stop
+
+
+def _is_whole(word: str, known: Container[str]) -> bool:
+    return form_of(word) in known or joining_mark(word) in known
+
+
+def joining_mark(word: str) -> str:
+    """That of an @name, a #topic or a hyphen-ated word, which some corpora part and some do not."""
+    found = JOINED.fullmatch(word)
+    return found[1] or found[2] if found else ""
 
 
 def form_of(word: str) -> str:
