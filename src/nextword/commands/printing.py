@@ -150,13 +150,15 @@ def _print_records(records: list[dict[str, Any]], style: str | None) -> None:
         csv.writer(sys.stdout, delimiter="\t", lineterminator="\n").writerows(rows)
     else:
         encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
-        lines = (CONTROL.sub(_escape, encode(record)) + "\n" for record in records)
+        lines = (_escaped(encode(record)) + "\n" for record in records)
         sys.stdout.write("".join(lines))
     sys.stdout.flush()
 
 
-def _escape(match: re.Match[str]) -> str:
-    return f"\\u{ord(match[0]):04x}"
+def _escaped(line: str) -> str:
+    if line.isascii() and "\x7f" not in line:  # JSON has escaped the rest
+        return line
+    return CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
 
 
 def _columns(record: dict[str, Any]) -> dict[str, Any]:

@@ -43,7 +43,8 @@ class Classified:
 
     def record(self, top: int | None = None) -> dict[str, Any]:
         """As plain data, with the `top` likeliest classes."""
-        shown = {name: round(p, 5) for name, p in list(self.probabilities.items())[:top]}
+        rounded = np.round(list(self.probabilities.values())[:top], 5).tolist()
+        shown = dict(zip(self.probabilities, rounded, strict=False))
         best = shown.get(self.label or "")
         return {"label": self.label, "probability": best, "probabilities": shown, "text": self.text}
 
