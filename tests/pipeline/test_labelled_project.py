@@ -5,6 +5,7 @@ import json
 import pytest
 import torch
 
+from nextword.project.params_file import load_params
 from nextword.tasks.registry import TASKS
 from nextword.training.checkpoint import Checkpoint
 from nextword.training.loop import train
@@ -35,8 +36,21 @@ def test_from_a_table_to_tracked_and_checked_classifiers(tmp_path):
     assert "test accuracy" in verdict
     assert "Passed" in verdict
     assert "Test F1" in project.run("nextword", "compare", "HEAD")
-    assert "quokka" not in project.run("git", "grep", "-Il", "", "--", "metrics") + "".join(
-        file.read_text("latin-1") for file in (project.root / "metrics").iterdir()
+    assert not any(b"quokka" in file.read_bytes() for file in (project.root / "metrics").iterdir())
+
+
+def test_init_takes_a_preset_and_a_target(command, tmp_path):
+    options = "--corpus", str(write_csv(tmp_path / "a.csv", reviews(5))), "--target", "2"
+    assert "no preset clasify" in command(
+        "init", str(tmp_path / "no"), "--preset", "clasify", status=1
+    )
+    assert not (tmp_path / "no").exists()
+    command("init", str(tmp_path / "new"), "--preset", "classify", *options)
+    params = load_params(tmp_path / "new/params.yaml")
+    assert (params.task, params.corpus.target, params.entry("gru").bidirectional) == (
+        "classify",
+        2,
+        True,
     )
 
 

@@ -26,7 +26,7 @@ class Architecture:
     dropout: float
     connection: Connection = "plain"
     gate: int = 0  # the width of the projection's gated branch; a model of version 1 has none
-    # Of a classifier or tagger alone.
+    # Only a classifier or tagger heeds these.
     bidirectional: bool = False
     pooling: Pooling = "max"
     outputs: int = 0

@@ -38,7 +38,7 @@ def packaged(model: Path, run_id: str, model_id: str | None) -> Iterator[Path]:
             data_path=str(model),
             code_paths=[str(code)],
             mlflow_model=description,
-            signature=_signature(json.loads((model / LABEL).read_bytes())["task"]),
+            signature=_signature(json.loads((model / LABEL).read_bytes()).get("task", "language")),
             input_example=pd.DataFrame({"text": ["he was"]}),
             pip_requirements=list(versions),
         )
