@@ -159,7 +159,10 @@ def test_mlflow_serves_all_three_tasks_and_refuses_bad_requests(project, model_u
         expected = model.generate("the zebra", nextword.Decoding(samples=2, temperature=1), 3)
         assert found["continuations"] == [each.text for each in expected.continuations]
         assert found["unknown_prompt_words"] == ["zebra"]
-        assert "next_words" in post(re.search(r"curl .*? -d '(.*?)'", PAGES, re.DOTALL)[1])[0]
+        assert (
+            "next_words"
+            in post(re.search(r"curl .*? -d '(.*?)'", "".join(examples("sh")), re.DOTALL)[1])[0]
+        )
         for refusal, cause in [
             (ask("a", task="sing"), "task is 'sing'"),
             (ask("a", task="generate", temperature=-1.0), "temperature is -1.0"),
