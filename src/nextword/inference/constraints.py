@@ -100,9 +100,8 @@ class Constraints:
         pieces = self.vocabulary.pieces
         spaces = np.flatnonzero((pieces.blank & pieces.spaced)[texts[:, -1]])
         for row in spaces if self.vocabulary.rules.collapse_spaces else ():
-            logits[row, torch.from_numpy(pieces.spaced | pieces.blank)] = logits[
-                row, END
-            ] = -torch.inf
+            logits[row, torch.from_numpy(pieces.spaced | pieces.blank)] = -torch.inf
+            logits[row, END] = -torch.inf
         if texts.shape[1] > LONGEST_WORD:
             for row in np.flatnonzero(~pieces.starts[texts[:, -LONGEST_WORD:]].any(1)):
                 logits[row, torch.from_numpy(~pieces.starts)] = -torch.inf
