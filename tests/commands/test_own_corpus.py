@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from nextword.cli import preset
 from nextword.commands.presets import render
+from nextword.commands.project_commands import preset
 from nextword.commands.scaffold import create_project
 from nextword.corpus.identity import locate
 from nextword.project.errors import NextwordError

@@ -1,1 +1,1 @@
-"""The work behind each command of `nextword.cli`, imported only when it is called for."""
+"""The commands of `nextword.cli`, and the work behind each, imported only when it is called for."""

@@ -11,8 +11,8 @@ import pyarrow as pa
 from nextword.corpus.cleaning import batches
 from nextword.corpus.labels import MOST_CLASSES, SCHEMAS, as_label, with_tidy_labels
 from nextword.corpus.text.rules import normalize
-from nextword.corpus.text.spans import Scheme, by_text, spans_of
-from nextword.corpus.text.words import offsets_of
+from nextword.corpus.text.spans import by_text, mark_spans, spans_of
+from nextword.corpus.text.words import offsets_of, words_to_tag
 from nextword.evaluation.answers import Answers, evaluate_answers
 from nextword.evaluation.bootstrap import Interval
 from nextword.evaluation.held_out import Evaluation
@@ -176,11 +176,12 @@ class Tagger(Labeller):
 
     def tag_batch(self, texts: list[Any]) -> list[Tagged]:
         written = [check_text(_as_text(text), LONGEST_READ_WHOLE) for text in texts]
-        words = [self.split(text) if isinstance(text, str) else list(text) for text in texts]
+        known = self.vocabulary.kept_whole
+        words = [words_to_tag(t, known) if isinstance(t, str) else list(t) for t in texts]
         worded = Worded.of(words)
         guesses = self.answering.answer(worded, unsure=False).guesses
         tags = by_text(np.array(self.labels, object)[guesses].tolist(), worded.bounds)
-        spans = [Scheme(self.labels).has_spans] * len(texts)
+        spans = [mark_spans(self.labels)] * len(texts)
         return list(map(Tagged, written, words, tags, spans))
 
     def evaluate(
