@@ -7,9 +7,10 @@ READY := $(VENV)/.installed
 
 .PHONY: repro test lint compare ui bench check-gpu install
 
-repro: $(READY)  ## Train, compare and track. PRESET=, CORPUS=, COLUMN= and TARGET= change params.yaml first.
-ifneq ($(PRESET)$(CORPUS)$(COLUMN)$(TARGET),)
-	$(BIN)/nextword preset "$$PRESET" --corpus "$$CORPUS" --column "$$COLUMN" --target "$$TARGET"
+repro: $(READY)  ## Train, compare and track. PRESET=, CORPUS= and the others below change params.yaml first.
+ifneq ($(PRESET)$(CORPUS)$(COLUMN)$(TARGET)$(CONDITION)$(START_FROM),)
+	$(BIN)/nextword preset "$$PRESET" --corpus "$$CORPUS" --column "$$COLUMN" --target "$$TARGET" \
+		--condition "$$CONDITION" --start-from "$$START_FROM"
 endif
 	@git rev-parse --git-dir >/dev/null 2>&1 || $(BIN)/dvc config --local core.no_scm true
 	@$(BIN)/python stages/check.py

@@ -1,11 +1,12 @@
 seed: 0                         # the same params on the same machine give the same bytes
 
-task: language                  # language, classify or tag; a preset sets each up
+task: language                  # language, classify, tag or translate; see presets/
 
 corpus:
   path: data/example            # a file or folder; keep yours in data/raw/
   format: auto                  # overrules the ending: text, table, json, ...
   column: null                  # a name, a number from 1, or a path: messages.text
+  condition: null               # a column of labels, to write in the manner of each
   header: true                  # false for a table with no row of column names
   encoding: utf-8               # such as cp1252 or utf-16
   unit: auto                    # one text of a plain-text file: auto, line, paragraph or file
@@ -48,6 +49,7 @@ train:
   softmax: sampled              # sampled or full; evaluation always uses full
   patience: null                # stop after this many epochs with no better validation
   max_minutes: null             # a time budget; such runs do not repeat
+  start_from: null              # a model's folder, to train further
   device: auto                  # auto, cpu or cuda
   mixed_precision: true         # 16-bit products where the hardware has them
   processes: 1                  # GPUs (or CPU processes) that share each step
@@ -73,6 +75,7 @@ analysis:
   targets: 1000                 # validation words on which memory is measured
   continuations: 200            # validation texts continued, for BLEU
   cache_words: 2000             # recent words in a stream's neural cache
+  adapt: false                  # also fit and measure `--adapt`, which is slow
 
 models:                         # an entry may override the seed and any value of model or train
   rnn: {cell: rnn}

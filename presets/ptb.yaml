@@ -11,5 +11,6 @@ vocab: {min_count: 1}
 model: {embedding: 240, units: 272, dropout: 0.23}
 train: {epochs: 13, seq_len: 24, batch_tokens: 1536, learning_rate: 0.006, weight_decay: 0.26}
 generate: {prompts: ["the company said", "he was expected"]}
+analysis: {adapt: true}
 models:
   lstm: {cell: lstm}

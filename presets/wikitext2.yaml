@@ -13,5 +13,6 @@ vocab: {min_count: 1}
 model: {embedding: 224, units: 240, dropout: 0.14}
 train: {epochs: 6, seq_len: 24, batch_tokens: 1536, learning_rate: 0.006, weight_decay: 0.16}
 generate: {prompts: ["The film was", "In 1945 ,"]}
+analysis: {adapt: true}
 models:
   lstm: {cell: lstm}

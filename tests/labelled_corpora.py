@@ -2,8 +2,6 @@
 
 import csv
 import random
-from contextlib import chdir
-from importlib import import_module
 
 import pyarrow.parquet as pq
 import torch
@@ -16,7 +14,7 @@ from nextword.tasks.answering import Answerer
 from nextword.tasks.registry import TASKS
 from nextword.tokens.labelled_store import build_labelled_store, load_labelled_store
 
-from support import sentences, small_run
+from support import run_project, sentences, small_run
 
 SMALL = {
     "embedding": 16,
@@ -76,7 +74,7 @@ def write_corpus(folder, task):
 
 def labelled_store(folder, task):
     prepared(write_corpus(folder, task), task)
-    build_labelled_store(folder / "normalized", folder / "tokens", validate({}, "").vocab)
+    build_labelled_store(task, folder / "normalized", folder / "tokens", validate({}, "").vocab)
     return load_labelled_store(folder / "tokens")
 
 
@@ -94,9 +92,4 @@ def random_labeller(store, task, **changes):
 def run_stages(folder, task, *stages, **models):
     corpus = {"path": write_corpus(folder, task).name}
     entries = {name: SMALL | {"cell": "lstm"} | own for name, own in models.items()}
-    params = validate({"task": task, "corpus": corpus, "models": entries}, "params")
-    with chdir(folder):
-        for stage in stages:
-            per_model = stage in ("train", "evaluate", "generate", "analyze")
-            for arguments in [[name] for name in models] if per_model else [[]]:
-                import_module(f"nextword.stages.{stage}").main(params, *arguments)
+    return run_project(folder, " ".join(stages), task=task, corpus=corpus, models=entries)

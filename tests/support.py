@@ -1,23 +1,30 @@
 """Small corpora, stores and models for the tests to work on."""
 
+import json
 import random
 import re
+import shlex
+from contextlib import chdir
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import torch
 
+from nextword.commands.presets import render
 from nextword.corpus.cleaning import batches
 from nextword.corpus.normalized import SPLITS, SplitWriter, read_split, write_rules
 from nextword.corpus.text.codec import END
+from nextword.decoding.ensemble import Ensemble
 from nextword.inference.api import Model
-from nextword.inference.ensemble import Ensemble
 from nextword.model.encoder import Architecture
 from nextword.model.folder import TrainedModel
 from nextword.model.network import LanguageModel
 from nextword.model.predictor import Predictor
 from nextword.project.params import NormalizeParams, Run, VocabParams
+from nextword.project.params_file import validate
+from nextword.stages import params_in_force
 from nextword.tasks.language import LANGUAGE
 from nextword.tokens.store import build_store, load_store
 from nextword.tokens.texts import Texts
@@ -31,6 +38,8 @@ CONNECTIONS = ("plain", "residual", "highway", "dense")
 PROSE = {"tokenizer": "subwords", "collapse_spaces": "lines"} | dict.fromkeys(
     ("lowercase", "split_hyphens", "strip_punctuation"), False
 )
+TRAINING = "normalize vocab train"
+PIPELINE = "check normalize vocab ngram train evaluate generate analyze report"
 CPU = torch.device("cpu")
 
 
@@ -70,7 +79,7 @@ def write_normalized(folder, train, valid, test, **rules):
     for split, texts in zip(SPLITS, (train, valid, test), strict=True):
         with SplitWriter(folder, split) as writer:
             for batch in batches(texts):
-                writer.write(pa.array(batch))
+                writer.write(pa.table({"text": batch}))
     return folder
 
 
@@ -126,3 +135,34 @@ def fit(store, run, checkpoint=None):
         LANGUAGE, store, run, ProcessGroup(CPU), Display("model", quiet=True), checkpoint
     )
     return TrainedModel(network, store.vocabulary), history
+
+
+def run_project(folder, stages, **values):
+    """Some stages, in this process. `values` are those of params.yaml."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "params.yaml").write_text(render(validate(values, "params.yaml")))
+    with chdir(folder):
+        params = params_in_force()
+        for stage in stages.split():
+            per_model = stage in ("train", "evaluate", "generate", "analyze")
+            for arguments in [[name] for name in params.models] if per_model else [[]]:
+                import_module(f"nextword.stages.{stage}").main(params, *arguments)
+    return folder
+
+
+def read_metrics(project, name):
+    return json.loads((project / f"metrics/{name}.json").read_text())
+
+
+def records(output):
+    return [json.loads(line) for line in output.splitlines() if line.startswith("{")]
+
+
+def run_examples(page, command, old="", new=""):
+    """A page's `nextword` commands and its Python, in the current folder."""
+    lines = "".join(code_blocks(ROOT / "docs" / page, "sh")).replace(old, new).splitlines()
+    ours = [line.partition(" > ")[0] for line in lines if line.startswith("nextword")]
+    assert ours
+    for line in ours:
+        assert command(*shlex.split(line, comments=True)[1:])
+    exec("".join(code_blocks(ROOT / "docs" / page, "python")), {})

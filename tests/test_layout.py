@@ -17,7 +17,7 @@ PACKAGE = ROOT / "src/nextword"
 MODULES = [file for file in PACKAGE.rglob("*.py") if file.name != "__init__.py"]
 # A part imports only from those after it.
 ORDER = """cli commands gpu_check stages tracking reporting analysis inference training tasks
-baselines evaluation model synthetic tokens corpus project""".split()
+decoding baselines evaluation model synthetic tokens corpus project""".split()
 WITHOUT = {
     "torch": {"tracking", "reporting", "baselines", "evaluation", "tokens", "corpus", "project"},
     "mlflow": set(ORDER) - {"tracking", "reporting"},
@@ -100,7 +100,7 @@ def test_a_stage_loads_no_more_than_it_needs_and_lists_all_that_it_loads(stage, 
         ("cli.py", set()),
         ("project/params.py", set()),
         ("training/progress.py", set()),
-        ("inference/decoding.py", {"generate", "analyze"}),
+        ("inference/completion.py", {"generate"}),
         ("corpus/readers/plain.py", {"normalize"}),
         ("reporting/report.html", {"report"}),
         ("training/optimizer.py", {"train"}),

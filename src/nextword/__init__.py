@@ -4,10 +4,12 @@ import sys
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from nextword.inference.api import Continuation, Generation, Model, load
+    from nextword.inference.api import Continuation, Generation, Model
     from nextword.inference.context import Context, Prediction
     from nextword.inference.labellers_at_work import Classified, Classifier, Span, Tagged, Tagger
+    from nextword.inference.loading import load
     from nextword.inference.scored import Scored
+    from nextword.inference.translator_at_work import Translated, Translator
     from nextword.project.errors import NextwordError
     from nextword.project.params import Cache, Decoding
 else:
@@ -16,9 +18,10 @@ else:
         """Torch takes a second to import, so it waits until something here is asked for."""
         if name not in __all__:
             raise AttributeError(f"module 'nextword' has no attribute {name!r}")
-        from nextword.inference import api, labellers_at_work
+        from nextword.inference import api, labellers_at_work, loading, translator_at_work
 
-        return getattr(api if hasattr(api, name) else labellers_at_work, name)
+        homes = api, labellers_at_work, loading, translator_at_work
+        return next(getattr(home, name) for home in homes if hasattr(home, name))
 
 
 __all__ = [
@@ -36,6 +39,8 @@ __all__ = [
     "Span",
     "Tagged",
     "Tagger",
+    "Translated",
+    "Translator",
     "load",
 ]
 

@@ -8,7 +8,7 @@ from nextword.commands import model_commands, project_commands
 from nextword.project.errors import one_line_errors
 
 app = typer.Typer(
-    help="RNN, GRU and LSTM language models, classifiers and taggers of your own text.",
+    help="RNN, GRU and LSTM models of your own text, that write, classify, tag and translate.",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,

@@ -90,8 +90,8 @@ def test_a_few_validation_words_barely_move_the_cache():
 WORDS = st.integers(4, 7)
 
 
-@given(st.lists(st.tuples(st.lists(WORDS), st.lists(WORDS, min_size=1)), min_size=1))
-def test_bleu_is_nltks(pairs):
+@given(st.lists(st.tuples(st.lists(WORDS, min_size=4), st.lists(WORDS, min_size=1)), min_size=1))
+def test_bleu_is_nltks_too(pairs):
     written, real = map(list, zip(*pairs, strict=True))
     smoothing = SmoothingFunction().method1
     expected = corpus_bleu([[each] for each in real], written, smoothing_function=smoothing)

@@ -29,7 +29,7 @@ from labelled_corpora import (
     write_conll,
     write_csv,
 )
-from support import ROOT, code_blocks, random_model, sentences
+from support import ROOT, code_blocks, random_model, read_metrics, records, sentences
 
 STAGES = "normalize vocab ngram train evaluate generate analyze report".split()
 KIND = "The old fox greets a tall clerk."
@@ -48,21 +48,15 @@ def folder(projects):
     return lambda task, name="lstm": str(projects[task] / "data/models" / name)
 
 
-def metrics(project, name):
-    return json.loads((project / f"metrics/{name}.json").read_text())
-
-
-def records(output):
-    return [json.loads(line) for line in output.splitlines() if line.startswith("{")]
-
-
 def test_the_labels_are_learnt_and_reading_on_helps_where_it_must(projects):
     perfect = {"valid_accuracy": 1, "test_accuracy": 1, "test_f1": 1}
     assert (
-        metrics(projects["classify"], "lstm") == metrics(projects["classify"], "ngram") == perfect
+        read_metrics(projects["classify"], "lstm")
+        == read_metrics(projects["classify"], "ngram")
+        == perfect
     )
-    assert metrics(projects["tag"], "lstm")["test_f1"] == 1
-    assert metrics(projects["tag"], "forward")["test_f1"] < 0.95
+    assert read_metrics(projects["tag"], "lstm")["test_f1"] == 1
+    assert read_metrics(projects["tag"], "forward")["test_f1"] < 0.95
     page = (projects["tag"] / "data/report/report.html").read_text()
     assert all(part in page for part in ("F1 of ngram", "takes for what", 'class="tagged"', "WHOM"))
 
@@ -114,7 +108,7 @@ def test_evaluate_on_the_test_split_equals_the_stage(command, projects, folder, 
     test = str(projects[task] / "data/normalized/test.parquet")
     *figures, pair = records(command("evaluate", *(folder(task, name) for name in names), test))
     for name, found in zip(names, figures, strict=True):
-        expected = metrics(projects[task], name)
+        expected = read_metrics(projects[task], name)
         assert (found["accuracy"], found["f1"]) == (expected["test_accuracy"], expected["test_f1"])
     assert pair["metric"] == ("f1" if task == "tag" else "accuracy")
 

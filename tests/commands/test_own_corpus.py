@@ -76,7 +76,7 @@ def test_a_corpus_elsewhere_is_linked_and_takes_no_files_place(clone, diary, nam
 
 
 def test_init_commits_no_private_path(tmp_path, diary, monkeypatch):
-    create_project(tmp_path / "new", "~/diary.txt", "2")
+    create_project(tmp_path / "new", "~/diary.txt", {"column": 2})
     monkeypatch.chdir(tmp_path / "new")
     corpus = load_params(PARAMS).corpus
     assert (locate(corpus.path).read_text(), corpus.column) == ("dear diary", 2)

@@ -24,7 +24,7 @@ def project(tmp_path, monkeypatch):
 
 
 def test_presets_do_not_stack_and_default_restores(project):
-    assert apply_preset("ptb", {"path": "some where/ptb"}) is None
+    assert apply_preset("ptb", {"corpus": {"path": "some where/ptb"}}) is None
     assert load_params(PARAMS).corpus.path == "some where/ptb"
     assert load_params(PARAMS).normalize.stream
     assert apply_preset("huffpost", {}) is None

@@ -112,7 +112,7 @@ def test_a_class_seen_only_in_the_test_split_is_kept_and_named(tmp_path):
     [
         ("text,id", str, {}, "a different value in nearly every row"),
         ("text,label", lambda n: "x", {}, "every label to train on is x"),
-        ("text,label", lambda n: "", {}, "too few labelled texts.*200 with no label"),
+        ("text,label", lambda n: "", {}, "too few texts with a label.*200 with no label"),
         ("text,label", str, {"target": "lable"}, "no column 'lable'; it has: text, label"),
         ("text,label", str, {"column": 1, "target": "text"}, "the text's own column"),
         ("label,id", str, {"target": "label"}, "has no text column"),
@@ -211,9 +211,9 @@ def test_a_row_whose_lengths_differ_is_named(tmp_path, name, text, cause):
             {"models": {"a": {"cell": "gru", "bidirectional": True}}},
             "models.a.bidirectional is set",
         ),
-        ({"corpus": {"target": "stars"}}, "use the preset classify or tag"),
+        ({"corpus": {"target": "stars"}}, "use the preset classify, tag"),
         ({"task": "tag", "normalize": {"stream": True}}, "the task tag has no use for it"),
-        ({"task": "fax"}, "should be 'language', 'classify' or 'tag'"),
+        ({"task": "fax"}, "should be 'language', 'classify', 'tag' or"),
     ],
 )
 def test_a_setting_that_the_task_cannot_heed_is_refused(values, cause):
@@ -265,6 +265,6 @@ def test_raw_text_is_parted_as_the_corpus_is(tmp_path):
     text = "@ann B-Person\n@bo I-person\nwell O\n- O\nmet O\n#x B-Person\n\nMr. O\nMr. O\n"
     rows = prepared(in_splits(tmp_path, ".conll", text), "tag")[1]["train"]
     assert rows[0]["tags"][:2] == ["B-Person", "I-Person"]
-    build_labelled_store(tmp_path / "normalized", tmp_path / "tokens", VocabParams())
+    build_labelled_store("tag", tmp_path / "normalized", tmp_path / "tokens", VocabParams())
     found = Vocabulary.load(tmp_path / "tokens").words_to_label("(@cy, Mr. Far-off #new).", "tag")
     assert "|".join(found) == "(|@cy|,|Mr.|Far|-|off|#new|)|."

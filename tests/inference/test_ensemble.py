@@ -41,7 +41,9 @@ def run(request, tmp_path_factory):
         for stage in (train, evaluate, analyze):
             stage.main(params, "gru")
         mixed = Analysis.model_validate_json(outputs_of("gru").analysis.read_bytes()).mixture
-        stage = {name: read_evaluation(outputs_of(name), "test") for name in ("gru", "ngram")}
+        stage = {
+            name: read_evaluation(outputs_of(name).evaluation, "test") for name in ("gru", "ngram")
+        }
     return SimpleNamespace(
         data=root / "data",
         stream=params.normalize.stream,

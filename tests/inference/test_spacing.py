@@ -1,5 +1,5 @@
 from nextword import Decoding
-from nextword.inference.constraints import LONGEST_WORD
+from nextword.decoding.constraints import LONGEST_WORD
 from nextword.model.folder import TrainedModel
 
 from support import at_work, prose_store, random_network

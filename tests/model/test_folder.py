@@ -9,7 +9,14 @@ from nextword.project.errors import NextwordError
 
 from support import make_store, random_network
 
-FILES = ["config.json", "rules.json", "spelling.parquet", "vocab.parquet", "weights.safetensors"]
+FILES = [
+    "config.json",
+    "rules.json seen.bin",
+    "seen.bin",
+    "spelling.parquet",
+    "vocab.parquet",
+    "weights.safetensors",
+]
 
 
 @pytest.fixture

@@ -19,8 +19,10 @@ from nextword.project.params import Params
 from sandbox import COPIED, TINY, Project, accepts, free_port, killed_afterwards, wait_until
 from support import ROOT, code_blocks, sentences
 
-# The examples of labels.md need other models, and tests/commands/test_labelling.py runs them.
-PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - {ROOT / "docs/labels.md"})]
+# Their examples need other models, and the tests of those, in tests/commands/, run them.
+OTHER_MODELS = ("labels", "translation", "conditions")
+DOCS = sorted(page for page in ROOT.glob("docs/*.md") if page.stem not in OTHER_MODELS)
+PAGES = [ROOT / "README.md", *DOCS]
 # These install, train for minutes or serve. Other tests, and .ci/run, do the same on less text.
 ELSEWHERE = re.compile(r"^(make|pip|python -m venv|git|dvc|torchrun|MLFLOW|curl|uv)", re.M)
 

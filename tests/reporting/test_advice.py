@@ -13,7 +13,9 @@ STORE = markov_store(words=300, texts=250, seed=0)[0]
 
 
 def trained(left_to_auto=(), **settings):
-    run = small_run(**{"cell": "rnn", "seq_len": 8, "batch_tokens": 256} | settings)
+    run = small_run(
+        **{"cell": "rnn", "seq_len": 8, "batch_tokens": 256} | settings, mixed_precision=False
+    )
     found = fit(STORE, run)[1].fit
     record = TrainingRecord.model_construct(seconds=30, left_to_auto=left_to_auto)
     return advice(NetworkResult("rnn", None, None, record, run, found)), found.valid

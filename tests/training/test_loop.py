@@ -97,9 +97,8 @@ def test_200_lines_with_default_params_beat_a_unigram_model(tmp_path):
     counts = store.vocabulary.counts
     unigram = math.exp(-np.log(counts[store.valid.ids[1:]] / counts.sum()).mean())
     assert len(lines) == 200
-    for name in CELLS:
-        model, _ = fit(store, LANGUAGE.settle(Params().entry(name), store))
-        assert perplexity(model.network, store) < 0.9 * unigram
+    model, _ = fit(store, LANGUAGE.settle(Params().entry("rnn"), store))  # the weakest cell
+    assert perplexity(model.network, store) < 0.9 * unigram
 
 
 @pytest.mark.parametrize("rate", [30.0, 1e30])

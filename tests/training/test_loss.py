@@ -6,7 +6,7 @@ import torch
 
 from nextword.corpus.text.codec import PAD
 from nextword.model.devices import mixed_precision
-from nextword.model.softmax import Candidates
+from nextword.model.softmax import Candidates, linear_cross_entropy
 from nextword.tasks.language import NextWordLoss
 from nextword.tokens.batching import exact_windows
 
@@ -87,3 +87,12 @@ def test_a_candidate_is_in_the_set_as_often_as_its_correction_says():
     seen[PAD] = stated[PAD]
     assert np.abs(seen - stated).max() < 5.5 * np.sqrt(0.25 / 1000)  # standard errors
     assert seen[2000:].mean() == pytest.approx(stated[2000:].mean(), rel=0.01)
+
+
+def test_smoothing_gives_the_gradient_of_torchs_label_smoothing():
+    torch.manual_seed(0)
+    parts = [torch.randn(*shape, requires_grad=True) for shape in ((9, 4), (7, 4), (7,))]
+    targets, logits = torch.randint(7, (9,)), torch.nn.functional.linear(*parts)
+    ours, _ = linear_cross_entropy(*parts, targets, 0.1)
+    theirs = torch.nn.CrossEntropyLoss(reduction="sum", label_smoothing=0.1)(logits, targets)
+    torch.testing.assert_close(*(torch.autograd.grad(loss, parts) for loss in (ours, theirs)))

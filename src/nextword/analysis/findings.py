@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from nextword.project.errors import NextwordError
-from nextword.project.params import Cache
+from nextword.project.params import Cache, Mix
 
 
 class Memory(BaseModel):
@@ -14,11 +14,13 @@ class Memory(BaseModel):
     gradient: list[float]  # the median size of the loss's gradient, 1, 2, 3... words back
 
 
-class Mixture(BaseModel):
-    cache: Cache | None  # as fitted; only a stream has one
-    ngram_weight: float  # where the network's own is 1
+class Mixture(Mix):
     valid_perplexity: float
     test_perplexity: float
+
+
+class Adapted(Mixture):
+    unmixed_test_perplexity: float
 
 
 class Quality(BaseModel):
@@ -35,8 +37,17 @@ class Quality(BaseModel):
 class Analysis(BaseModel):
     memory: Memory
     mixture: Mixture
+    adapted: Adapted | None = None  # only if analysis.adapt asks for it
     quality: Quality | None  # None if no held-out text is long enough to continue
     real_text: Quality | None  # the same figures for the true continuations
+
+
+class AttentionMap(BaseModel):
+    """Of one translation. A model without attention has no weights."""
+
+    source: list[str]
+    written: list[str]
+    weights: list[list[float]]  # (written tokens, source tokens)
 
 
 def fitted_cache(path: Path) -> Cache:

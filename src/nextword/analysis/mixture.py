@@ -13,7 +13,7 @@ from nextword.evaluation.held_out import read_evaluation
 from nextword.inference.cache import CHUNK_TARGETS, Matches, RecentWords, Votes
 from nextword.model.predictor import Predictor, Reading
 from nextword.project.layout import NGRAM, TOKENS, outputs_of
-from nextword.project.params import Cache
+from nextword.project.params import Cache, Mix
 from nextword.tokens.batching import exact_windows
 from nextword.tokens.score import Floats
 from nextword.tokens.store import load_texts
@@ -36,7 +36,9 @@ class HeldOut:
 
     @classmethod
     def read(cls, name: str, split: str, vocabulary: Vocabulary) -> HeldOut:
-        own, counted = (read_evaluation(outputs_of(each), split) for each in (name, NGRAM))
+        own, counted = (
+            read_evaluation(outputs_of(each).evaluation, split) for each in (name, NGRAM)
+        )
         losses = map(torch.from_numpy, (own.losses, counted.losses))
         return cls(
             load_texts(TOKENS, split, vocabulary), next(losses), next(losses), own.total("targets")
@@ -44,28 +46,22 @@ class HeldOut:
 
 
 def fit_mixture(predictor: Predictor, valid: HeldOut, test: HeldOut, cache_words: int) -> Mixture:
-    cache, ngram_weight = _fit(predictor, valid, Cache(words=cache_words))
+    mix = _fit(predictor, valid, Cache(words=cache_words))
 
     def mixed(split: HeldOut) -> float:
-        votes = _cache_votes(predictor, split.texts, cache) if cache else None
-        return exp(
-            _mix(split.network, split.ngram, ngram_weight, votes).double().sum() / split.words
-        )
+        losses = votes_of(predictor, split.texts, split.ngram, mix).mixed_losses(split.network)
+        return exp(losses.double().sum() / split.words)
 
-    return Mixture(
-        cache=cache,
-        ngram_weight=ngram_weight,
-        valid_perplexity=mixed(valid),
-        test_perplexity=mixed(test),
-    )
+    return Mixture(**dict(mix), valid_perplexity=mixed(valid), test_perplexity=mixed(test))
 
 
-def _mix(network: Tensor, ngram: Tensor, weight: Tensor | float, cache: Votes | None) -> Tensor:
-    votes = Votes.of_model(ngram, weight)
-    return (votes + cache if cache else votes).mixed_losses(network)
+def votes_of(predictor: Predictor, texts: Texts, ngram: Tensor, mix: Mix) -> Votes:
+    """All but the network's own."""
+    votes = Votes.of_model(ngram, mix.ngram_weight)
+    return votes + _cache_votes(predictor, texts, mix.cache) if mix.cache else votes
 
 
-def _fit(predictor: Predictor, valid: HeldOut, cache: Cache) -> tuple[Cache | None, float]:
+def _fit(predictor: Predictor, valid: HeldOut, cache: Cache) -> Mix:
     stream = valid.texts.stream
     places, matches = torch.arange(min(valid.texts.size, FITTED_SPAN)), None
     if stream:
@@ -74,14 +70,15 @@ def _fit(predictor: Predictor, valid: HeldOut, cache: Cache) -> tuple[Cache | No
     start = [-1.5, *cache.settings]
 
     def loss(values: Tensor) -> Tensor:
-        votes = matches.votes(*values[1:]) if matches else None
-        losses = _mix(valid.network[places], valid.ngram[places], values[0].exp(), votes)
+        votes = Votes.of_model(valid.ngram[places], values[0].exp())
+        votes = votes + matches.votes(*values[1:]) if matches else votes
+        losses = votes.mixed_losses(valid.network[places])
         prior = ((values - torch.tensor(start)) / torch.tensor(PRIOR_SPREAD)).square().sum() / 2
         return (losses.sum() + prior) / len(losses)
 
     log_weight, sharpness, bias, decay = _minimize(loss, start)
     fitted = Cache(words=cache.words, sharpness=sharpness, bias=bias, decay=decay)
-    return fitted if stream else None, exp(log_weight)
+    return Mix(ngram_weight=exp(log_weight), cache=fitted if stream else None)
 
 
 def _sample_matches(predictor: Predictor, texts: Texts, cache: Cache) -> tuple[Tensor, Matches]:

@@ -1,17 +1,16 @@
 """How a model's continuations of held-out texts compare with the real ones."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from itertools import count
-from math import exp
-from statistics import geometric_mean
 
 import numpy as np
+from sacrebleu import corpus_bleu
 
 from nextword.analysis.findings import Quality
 from nextword.corpus.text.codec import END, UNKNOWN
-from nextword.inference.constraints import Constraints
-from nextword.inference.decoding import Decoder
-from nextword.inference.ensemble import Ensemble
+from nextword.decoding.constraints import Constraints
+from nextword.decoding.decoder import Decoder
+from nextword.decoding.ensemble import Ensemble
 from nextword.model.predictor import Predictor
 from nextword.project.params import Decoding
 from nextword.tokens.overlap import find_passages
@@ -70,17 +69,10 @@ def _first_words(ids: list[int], vocabulary: Vocabulary) -> list[int]:
 
 
 def bleu(written: Rows, real: Rows) -> float:
-    """Over all the texts at once. It is NLTK's with `method1`, but that takes seconds to import."""
-    precisions = []
-    for size in range(1, BLEU_WORDS + 1):
-        runs = [[Counter(_runs([row], size)) for row in rows] for rows in (written, real)]
-        matched = sum((ours & theirs).total() for ours, theirs in zip(*runs, strict=True))
-        if size == 1 and not matched:
-            return 0
-        # Smoothed, or the score would be zero whenever no run of four words matches.
-        precisions.append((matched or 0.1) / sum(max(1, ours.total()) for ours in runs[0]))
-    too_short = min(1, exp(1 - sum(map(len, real)) / sum(map(len, written))))
-    return too_short * geometric_mean(precisions)
+    """Smoothed, or it would be zero whenever no run of four words matches."""
+    ours, theirs = ([" ".join(map(str, row)) for row in rows] for rows in (written, real))
+    score: float = corpus_bleu(ours, [theirs], smooth_method="floor", tokenize="none").score
+    return score / 100
 
 
 def rouge_l(one: list[int], other: list[int]) -> float:

@@ -10,7 +10,7 @@ from nextword.project.params import NormalizeParams
 
 LEAST_IN_COMMON = 0.75
 # These decide how a model reads a text, and not which characters the text has.
-HARMLESS_RULES = {"tokenizer", "stream", "version"}
+HARMLESS_RULES = {"tokenizer", "target_tokenizer", "stream", "version"}
 
 
 def data_difference(then: Revision, now: Revision) -> str | None:

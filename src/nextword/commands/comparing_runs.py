@@ -9,7 +9,11 @@ from nextword.project.layout import PARAMS
 from nextword.reporting.markdown import markdown_table
 
 # The first that the runs have.
-TITLES = {"test_bits_per_char": "Test bits a character", "test_f1": "Test F1"}
+TITLES = {
+    "test_bits_per_char": "Test bits a character",
+    "test_f1": "Test F1",
+    "test_chrf": "Test chrF",
+}
 
 
 def compare_runs(names: list[str]) -> None:

@@ -2,53 +2,57 @@
 
 import math
 import sys
-from collections.abc import Mapping
-from itertools import combinations
+from collections.abc import Iterable, Mapping
+from itertools import combinations, repeat
 from pathlib import Path
 from typing import Any
 
-import pyarrow.parquet as pq
+import pyarrow as pa
 
 from nextword.commands.comparable import difference_of_rules
 from nextword.commands.given_file import opened
 from nextword.commands.printing import print_records_or_tables
 from nextword.corpus.labelled import LabelledReader
-from nextword.corpus.normalized import RULES, SPLITS, read_rules, read_split
+from nextword.corpus.normalized import RULES, SPLITS, read_rules, read_table
 from nextword.evaluation.bootstrap import Bootstrap, Interval
 from nextword.evaluation.held_out import Evaluation
-from nextword.evaluation.metrics import BITS_PER_CHAR, PERPLEXITY, Metric
-from nextword.inference.api import Model, load
+from nextword.evaluation.metrics import BITS_PER_CHAR, MACRO_F1, PERPLEXITY, SPAN_F1, Metric
+from nextword.inference.api import Model
 from nextword.inference.at_work import ModelAtWork
 from nextword.inference.labellers_at_work import Labeller
-from nextword.inference.measuring import intervals, measure, normalized
+from nextword.inference.measuring import intervals, normalized
+from nextword.inference.translator_at_work import Translator
 from nextword.project.errors import NextwordError
 from nextword.project.params import CorpusParams, NormalizeParams
+
+ADAPTED = " --adapt"  # its row comes beside the plain one
 
 Row = dict[str, Any]
 
 
 def evaluate_models(
-    folders: list[str], file: str, settings: CorpusParams, device: str, style: str | None
+    models: dict[str, Any], file: str, settings: CorpusParams, adapt: bool, style: str | None
 ) -> None:
-    models = {folder: load(folder, device) for folder in folders}
     if len({model.task for model in models.values()}) > 1:
         raise NextwordError("the models are for different tasks: evaluate each alone")
     languages = {name: model for name, model in models.items() if isinstance(model, Model)}
-    labellers = {name: model for name, model in models.items() if isinstance(model, Labeller)}
+    others = {name: model for name, model in models.items() if not isinstance(model, Model)}
+    if adapt and others:
+        raise NextwordError("only a language model can adapt: leave --adapt out")
     found = (
-        _of_languages(languages, file, settings)
+        _of_languages(languages, file, settings, adapt)
         if languages
-        else _of_labellers(labellers, file, settings)
+        else _with_targets(others, file, settings)
     )
     metrics = list(dict.fromkeys(metric for each in found.values() for metric in each.metrics))
     if languages:  # perplexities mean the same only if the vocabularies do
-        first, *others = (model.vocabulary.words for model in models.values())
-        metric = PERPLEXITY if all(each == first for each in others) else BITS_PER_CHAR
-    elif len(metrics) > 2:
+        first, *rest = (model.vocabulary.words for model in models.values())
+        metric = PERPLEXITY if all(each == first for each in rest) else BITS_PER_CHAR
+    elif {SPAN_F1, MACRO_F1} <= set(metrics):
         raise NextwordError("only some of the models tag spans: evaluate each alone")
     else:
         metric = metrics[0]
-    figures = [_figures(name, models[name], found[name]) for name in found]
+    figures = [_figures(name, models[name.removesuffix(ADAPTED)], found[name]) for name in found]
     pairs = _pairs(metric, found)
     if metric == BITS_PER_CHAR:
         print("the vocabularies differ, so compare bits/char, not perplexity", file=sys.stderr)
@@ -60,40 +64,47 @@ def evaluate_models(
 
 
 def _of_languages(
-    models: dict[str, Model], file: str, settings: CorpusParams
+    models: dict[str, Model], file: str, settings: CorpusParams, adapt: bool
 ) -> dict[str, Evaluation]:
     if settings.target is not None:
         raise NextwordError("a language model predicts its own text: leave --target out")
     rules = list(dict.fromkeys(model.vocabulary.rules for model in models.values()))
+    if settings.condition is not None and not any(each.conditions for each in models.values()):
+        raise NextwordError("--condition-column needs a model with conditions, and no --condition")
     verse = any(each.collapse_spaces == "lines" for each in rules)
     texts = _read(file, settings.model_copy(update={"stanzas": verse}), rules)
     for other in rules[1:]:
         reason = difference_of_rules(rules[0].model_dump(), other.model_dump())
-        if reason and texts[other] != texts[rules[0]]:
+        if reason and not texts[other]["text"].equals(texts[rules[0]]["text"]):
             raise NextwordError(f"the models cannot be compared, as {reason}: evaluate each alone")
     in_blocks = any(each.stream for each in rules)
-    return {
-        name: measure(model.ensemble, model.vocabulary, texts[model.vocabulary.rules], in_blocks)
-        for name, model in models.items()
-    }
+    found = {}
+    for name, model in models.items():
+        found[name] = model.measure(texts[model.rules], in_blocks)
+        if adapt and (model.ensemble.predictor or len(models) == 1):
+            found[name + ADAPTED] = model.measure(texts[model.rules], in_blocks, adapt)
+    return found
 
 
-def _of_labellers(
-    models: Mapping[str, Labeller], file: str, settings: CorpusParams
+def _with_targets(
+    models: Mapping[str, Labeller | Translator], file: str, settings: CorpusParams
 ) -> dict[str, Evaluation]:
     first, *others = models.values()
-    rules = first.vocabulary.rules
-    if settings.pattern or settings.sentences:
-        raise NextwordError("--pattern and --sentences are for language models: leave them out")
-    if any(each.vocabulary.rules != rules for each in others):
+    rules = first.rules
+    if settings.pattern or settings.sentences or settings.condition is not None:
+        raise NextwordError("--pattern, --sentences and conditions are for language models")
+    if any(difference_of_rules(each.rules.model_dump(), rules.model_dump()) for each in others):
         raise NextwordError("the models have different rules under normalize: evaluate each alone")
     if _is_own_split(path := Path(file), [rules]):
-        table = pq.ParquetFile(path).read()
+        table = read_table(path.parent, path.stem)
     else:
         with opened(file, settings, first.task) as corpus:
             table = (reader := LabelledReader(first.task, corpus, rules)).read(corpus.sources)
         if left_out := reader.tally["read"] - len(table):
-            print(f"left out {left_out:,} rows with no text or no label", file=sys.stderr)
+            print(
+                f"left out {left_out:,} rows with no text or no target, or too long",
+                file=sys.stderr,
+            )
     return {name: model.measure(table) for name, model in models.items()}
 
 
@@ -110,22 +121,24 @@ def _is_own_split(path: Path, rules: list[NormalizeParams]) -> bool:
 
 def _read(
     file: str, settings: CorpusParams, rules: list[NormalizeParams]
-) -> dict[NormalizeParams, list[list[str]]]:
+) -> dict[NormalizeParams, pa.Table]:
     if _is_own_split(path := Path(file), rules):
-        texts = [batch.to_pylist() for batch in read_split(path.parent, path.stem)]
-        return {each: texts.copy() for each in rules}
+        return dict.fromkeys(rules, read_table(path.parent, path.stem))
     with opened(file, settings) as corpus:
-        return {
-            each: normalized(corpus.texts(corpus.sources), each, settings.sentences)
-            for each in rules
-        }
+
+        def rows() -> Iterable[tuple[str | None, str | None]]:
+            if settings.condition is None:
+                return zip(corpus.texts(corpus.sources), repeat(None))
+            return corpus.with_conditions(corpus.sources)
+
+        return {each: normalized(rows(), each, settings.sentences) for each in rules}
 
 
 def _figures(name: str, model: ModelAtWork, evaluation: Evaluation) -> Row:
     row: Row = {
         "model": name,
-        "unit": "text" if model.task == "classify" else model.vocabulary.unit,
-        "targets": evaluation.total("targets"),
+        "unit": model.vocabulary.unit if model.task in ("language", "tag") else "text",
+        "targets": evaluation.size,
     }
     for metric, interval in zip(evaluation.metrics, intervals(evaluation).values(), strict=True):
         row |= _with_bounds(metric.key, interval, metric.digits)
@@ -156,7 +169,9 @@ def _shown_pair(row: Row, metric: Metric) -> dict[str, str]:
     direction = "Higher" if metric.higher_is_better else "Lower"
     return {
         "Pair": f"{row['better']} against {row['worse']}",
-        f"{direction} {metric.title} by": _span(row, "gain", ".1%"),
+        f"{direction} {metric.title} by": _span(
+            row, "gain", ".1%" if metric.perfect == 1 else metric.style
+        ),
         "Holds": "yes" if row["holds"] else "no",
     }
 

@@ -77,7 +77,7 @@ def export_onnx(model: ModelAtWork, path: Path, force: bool = False, vectors: bo
             vocabulary.subwords.model if vocabulary.subwords else b""
         ).decode(),
     )
-    if vocabulary.labels:
+    if not is_language:
         program.model.metadata_props.update(
             task=model.task,
             labels=json.dumps(vocabulary.labels),
@@ -94,6 +94,8 @@ def _network_of(model: Any) -> Any:
         return model.ensemble.predictor.network
     if isinstance(model, Labeller) and isinstance(model.answering, Answerer):
         return model.answering.network
+    if model.task == "translate":
+        raise NextwordError("a translator cannot be exported: serve it with MLflow, or load it")
     raise NextwordError("only a network can be exported: name its folder in data/models/")
 
 

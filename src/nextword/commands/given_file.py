@@ -4,7 +4,7 @@ import re
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import chain
 from operator import itemgetter
 from pathlib import Path
@@ -13,9 +13,9 @@ from tempfile import TemporaryDirectory
 from nextword.commands.lines import arriving_lines
 from nextword.corpus.cleaning import batches
 from nextword.corpus.readers.recognition import ENDINGS, has_columns
-from nextword.corpus.reading import Corpus, open_corpus
+from nextword.corpus.reading import Corpus, open_corpus, parallel_corpus
 from nextword.corpus.sources import Record
-from nextword.corpus.unpacking import PACKED
+from nextword.corpus.unpacking import PACKED, find_sources
 from nextword.inference.scored import BATCH_CHARACTERS
 from nextword.project.errors import NextwordError
 from nextword.project.params import CorpusParams
@@ -24,11 +24,12 @@ from nextword.tokens.vocabulary import LONGEST_READ_WHOLE
 TABLES = ("table", "json", "parquet", "arrow", "xlsx")
 # The readers name settings of params.yaml, which here are options.
 AS_OPTIONS = {
-    r" \((?:COLUMN|TARGET)=\w* for make\)": "",
+    r" \((?:[A-Z]+=\w* )+for make\)": "",
     r"set corpus\.header to false": "add --no-header",
     r"set it to (?:null|true|utf-8|auto)\b": "leave it out",
     r"corpus\.path": "FILE",
     r"corpus\.format": "--read-as",
+    r"corpus\.condition": "--condition-column",
     r"corpus\.(?=column|target|encoding|unit|pattern|header)": "--",
 }
 
@@ -45,7 +46,7 @@ def opened(file: str, settings: CorpusParams, task: str = "language") -> Iterato
                     shutil.copyfileobj(pipe, copy)
             if not path.exists():
                 raise NextwordError(f"there is no file {file}")
-            with open_corpus(path, settings, Path(scratch), task) as corpus:
+            with _corpus(path, settings, Path(scratch), task) as corpus:
                 yield corpus
                 print(*corpus.decisions(), sep="\n", file=sys.stderr)
     except NextwordError as error:
@@ -57,6 +58,18 @@ def opened(file: str, settings: CorpusParams, task: str = "language") -> Iterato
         for setting, option in AS_OPTIONS.items():
             message = re.sub(setting, option, message)
         raise NextwordError(message) from error
+
+
+def _corpus(
+    path: Path, settings: CorpusParams, scratch: Path, task: str
+) -> AbstractContextManager[Corpus]:
+    """A translator's `--target` may name the file that is parallel to this one."""
+    if task != "translate" or not (partner := Path(str(settings.target))).is_file():
+        return open_corpus(path, settings, scratch, task)
+    sides = [find_sources(each, scratch / str(n)) for n, each in enumerate((path, partner))]
+    if list(map(len, sides)) != [1, 1]:
+        raise NextwordError("--target names a file, so FILE should be one file too")
+    return nullcontext(parallel_corpus({sides[0][0]: sides[1][0]}, settings, []))
 
 
 @contextmanager

@@ -9,10 +9,13 @@ import typer
 import nextword
 from nextword.commands.options import (
     BY_DEFAULT,
+    Adapt,
     Ban,
     BanFile,
     CacheFit,
     Column,
+    Condition,
+    ConditionColumn,
     Format,
     Header,
     ModelFolder,
@@ -28,9 +31,10 @@ from nextword.commands.options import (
     decoding_option,
     flag,
     from_options,
+    opened_model,
     reading_settings,
 )
-from nextword.project.params import Decoding
+from nextword.project.params import BEAMS, Decoding
 
 app = typer.Typer()
 
@@ -41,6 +45,7 @@ def score(
     model: ModelFolder,
     file: Texts = "-",
     column: Column = None,
+    condition: Condition = None,
     words: bool = flag("words", "Add each word's surprisal and offsets."),
     by_spaces: bool = flag("by-spaces", "The same, for the text's own space-separated words."),
     end: Annotated[bool, typer.Option(help="Whether the end of a text is scored too.")] = True,
@@ -48,6 +53,7 @@ def score(
     carry: bool = flag("carry", "Keep a stream's state between lines."),
     cache: UseCache = False,
     cache_fit: CacheFit = None,
+    adapt: Adapt = False,
     style: Format = None,
     read_as: ReadAs = "auto",
     header: Header = True,
@@ -68,8 +74,8 @@ def score(
     # A model that does not keep line breaks takes them for spaces.
     settings = reading_settings(context).model_copy(update={"stanzas": unit != "line"})
     with rows_to_score(file, settings, LONGEST_TEXT) as batches:
-        scorer = nextword.load(model, device).scorer(
-            carry, chosen_cache(cache, cache_fit), end, fast
+        scorer = opened_model(model, device, condition).scorer(
+            carry, chosen_cache(cache, cache_fit), end, fast, adapt
         )
         print_scores(map(scored, batches), style, words or by_spaces)
 
@@ -83,6 +89,9 @@ def evaluate(
     ],
     column: Column = None,
     target: Target = None,
+    condition: Condition = None,
+    condition_column: ConditionColumn = None,
+    adapt: Adapt = False,
     style: Annotated[
         Literal["table", "jsonl"] | None, typer.Option("--format", help=BY_DEFAULT)
     ] = None,
@@ -102,7 +111,9 @@ def evaluate(
     *models, file = paths if has_file else [*paths, "-"]
     if (not has_file and os.isatty(0)) or any(Path(each).is_file() for each in models):
         context.fail("name one or more models' folders, and then one file")
-    evaluate_models(models, file, reading_settings(context), device, style)
+    settings = reading_settings(context)
+    loaded = {folder: opened_model(folder, device, condition) for folder in models}
+    evaluate_models(loaded, file, settings, adapt, style)
 
 
 @app.command()
@@ -110,6 +121,7 @@ def predict(
     model: ModelFolder,
     text: Annotated[str, typer.Argument(help="What has been written so far.")] = "",
     top: Annotated[int, typer.Option(min=1, help="How many words to show.")] = 10,
+    condition: Condition = None,
     complete: bool = flag("complete", "The last word is half typed."),
     ban: Ban = None,
     ban_file: BanFile = None,
@@ -121,7 +133,7 @@ def predict(
     from nextword.commands.printing import print_predictions
 
     print_predictions(
-        nextword.load(model).predict(
+        opened_model(model, "cpu", condition).predict(
             text, top, complete, chosen_cache(cache, cache_fit), banned_words(ban, ban_file)
         ),
         style,
@@ -133,6 +145,7 @@ def generate(
     context: typer.Context,
     model: ModelFolder,
     prompt: Annotated[str, typer.Argument(help="The opening to continue.")] = "",
+    condition: Condition = None,
     samples: int = decoding_option("samples"),
     max_words: int = decoding_option("max_words"),
     greedy: bool = flag("greedy", "Always take the likeliest word."),
@@ -153,7 +166,7 @@ def generate(
 
     given = {"banned": banned_words(ban, ban_file)} | ({"temperature": 0} if greedy else {})
     decoding = from_options(Decoding, context, given)
-    print_generation(nextword.load(model, device).generate(prompt, decoding, seed))
+    print_generation(opened_model(model, device, condition).generate(prompt, decoding, seed))
 
 
 @app.command()
@@ -201,6 +214,30 @@ def tag(
 
 
 @app.command()
+def translate(
+    context: typer.Context,
+    model: ModelFolder,
+    file: Texts = "-",
+    column: Column = None,
+    beams: Annotated[int, typer.Option(help="The width of the search.")] = BEAMS,
+    greedy: bool = flag("greedy", "One beam: quicker, and a little worse."),
+    style: Annotated[
+        Literal["text", "jsonl", "tsv"], typer.Option("--format", help="text is a line for each.")
+    ] = "text",
+    read_as: ReadAs = "auto",
+    header: Header = True,
+    encoding: str = "utf-8",
+    unit: Unit = "line",
+    device: OnDevice = "cpu",
+) -> None:
+    """Write each text's translation, or whatever else the model has learnt to make of it."""
+    from nextword.commands.translating_file import translate_file
+
+    settings = reading_settings(context)
+    translate_file(nextword.load(model, device), file, settings, style, 1 if greedy else beams)
+
+
+@app.command()
 def embed(
     context: typer.Context,
     model: ModelFolder,
@@ -231,11 +268,12 @@ def export(
         Path | None, typer.Argument(help="By default, the model's name.onnx.")
     ] = None,
     force: bool = flag("force", "Replace a file that is not an earlier export."),
+    condition: Condition = None,
     vectors: bool = flag("vectors", "A language model gives what embed averages, not scores."),
 ) -> None:
     """Write a network as ONNX, with the code that turns text into its inputs."""
     from nextword.commands.export import export_onnx
 
     output = output or Path(f"{model.resolve().name}.onnx")
-    codec = export_onnx(nextword.load(model), output, force, vectors)
+    codec = export_onnx(opened_model(model, "cpu", condition), output, force, vectors)
     print(f"wrote {output}, and {codec} to turn text into ids and back")

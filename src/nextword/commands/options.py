@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 from pydantic import BaseModel, ValidationError
 
+import nextword
 from nextword.project.params import Cache, CorpusParams, Decoding, FileFormat
 
 BY_DEFAULT = "By default, a table for a terminal and jsonl for a pipe."
@@ -16,12 +17,16 @@ Format = Annotated[
 ]
 OnDevice = Annotated[str, typer.Option("--device", help="cpu, cuda, cuda:N or auto.")]
 UseCache = Annotated[bool, typer.Option("--cache", help="Favour the words read so far.")]
+Adapt = Annotated[bool, typer.Option("--adapt", help="Learn from each word once it is scored.")]
 CacheFit = Annotated[
     Path | None, typer.Option(help="Use the cache as fitted in this file of data/analysis/.")
 ]
 Corpus = Annotated[str | None, typer.Option(help="Your text: the value for corpus.path.")]
 Column = Annotated[str | None, typer.Option(help="Its column: a name, a number, a path or null.")]
-Target = Annotated[str | None, typer.Option(help="The column of labels or tags, given likewise.")]
+Target = Annotated[str | None, typer.Option(help="The column, or the files' ending, to predict.")]
+Condition = Annotated[str | None, typer.Option(help="A label, for a model that takes one.")]
+ConditionColumn = Annotated[str | None, typer.Option(help="A column of labels to be given.")]
+StartFrom = Annotated[str | None, typer.Option(help="A model's folder, to train further.")]
 Texts = Annotated[str, typer.Argument(help="Lines, or a table; - is standard input.")]
 ReadAs = Annotated[FileFormat, typer.Option("--read-as", help="Overrules the file's ending.")]
 Unit = Annotated[str, typer.Option(help="One text of plain text: auto, line, paragraph or file.")]
@@ -59,9 +64,16 @@ def from_options[Settings: BaseModel](
 def reading_settings(context: typer.Context) -> CorpusParams:
     from nextword.commands.own_corpus import corpus_settings
 
-    columns = corpus_settings(None, context.params["column"], context.params.get("target"))
+    named = (context.params.get(key) for key in ("column", "target", "condition_column"))
+    columns = corpus_settings(None, *named)
     given = {"format": context.params["read_as"], "unit": context.params["unit"] or "line"}
+    given |= {"condition": columns.get("condition")}  # not --condition, which is one label
     return from_options(CorpusParams, context, columns | given)
+
+
+def opened_model(folder: Path | str, device: str = "cpu", condition: str | None = None) -> Any:
+    model = nextword.load(folder, device)
+    return model if condition is None else model.given(condition)
 
 
 def banned_words(given: list[str] | None, file: Path | None) -> list[str]:

@@ -1,12 +1,14 @@
-"""Pointing params.yaml at a user's text, without showing git where they keep it."""
+"""Pointing params.yaml at a user's text or model, without showing git where they keep it."""
 
 import os
+import shutil
 from itertools import count
 from pathlib import Path
 from typing import Any
 
+from nextword.project.files import atomic, digest
 from nextword.project.git import keep_out_of_git
-from nextword.project.layout import RAW
+from nextword.project.layout import RAW, from_root
 
 
 def adopt(corpus: Path) -> str:
@@ -27,11 +29,30 @@ def adopt(corpus: Path) -> str:
 
 
 def corpus_settings(
-    corpus: Path | None, column: str | None, target: str | None = None
+    corpus: Path | None, column: str | None, target: str | None = None, condition: str | None = None
 ) -> dict[str, Any]:
-    """What the options --corpus, --column and --target change under `corpus`."""
+    """What the options --corpus, --column, --target and --condition change under `corpus`."""
     settings: dict[str, Any] = {"path": adopt(corpus)} if corpus else {}
-    for key, given in {"column": column, "target": target}.items():
+    for key, given in {"column": column, "target": target, "condition": condition}.items():
         if given:
             settings[key] = None if given == "null" else int(given) if given.isdecimal() else given
     return settings
+
+
+def parent_named(given: str | None) -> Path | None:
+    return from_root(given) if given and given != "null" else None
+
+
+def parent_settings(folder: Path | None) -> dict[str, dict[str, Any]]:
+    """What the option --start-from changes. A model that the pipeline would replace is copied."""
+    if folder is None:
+        return {}
+    from nextword.tokens.parents import Parent, is_an_output
+
+    cell = Parent.open(folder).architecture["cell"]
+    if is_an_output(folder):
+        copy = RAW / "parents" / f"{folder.name}-{digest(folder)[:8]}"
+        with atomic(copy) as scratch:
+            shutil.copytree(folder, scratch)
+        folder = copy
+    return {"train": {"start_from": adopt(folder)}, "models": {cell: {"cell": cell}}}

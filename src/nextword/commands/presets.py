@@ -1,4 +1,4 @@
-"""Writing params.yaml: afresh, as the defaults plus a preset, or with another corpus."""
+"""Writing params.yaml: afresh, as the defaults plus a preset, or with another corpus or parent."""
 
 import json
 import re
@@ -22,12 +22,15 @@ PLAIN = re.compile(r"(?!(?:true|false|null)$)[a-z][\w/.-]*", re.ASCII | re.IGNOR
 LAST_WRITTEN = STATE / "params-as-written.yaml"
 
 
-def change_corpus(settings: dict[str, Any]) -> None:
-    """Set some keys under `corpus`, and keep every other edit and comment."""
+Changes = dict[str, dict[str, Any]]  # keys, by their section
+
+
+def change_params(changes: Changes) -> None:
+    """Set some keys, and keep every other edit and comment."""
     load_params(PARAMS)  # a mistake in it gets its own line
     was_unedited = _is_unedited()
     values = editable_yaml().load(PARAMS)
-    values.setdefault("corpus", {}).update(settings)
+    _apply(changes, values)
     text = as_yaml(values)
     validate(YAML(typ="safe", pure=True).load(text), PARAMS.name)
     write_text(PARAMS, text)
@@ -35,10 +38,10 @@ def change_corpus(settings: dict[str, Any]) -> None:
         write_text(LAST_WRITTEN, text)
 
 
-def apply_preset(name: str, corpus: dict[str, Any]) -> Path | None:
+def apply_preset(name: str, changes: Changes) -> Path | None:
     """Rewrite params.yaml, and return the backup of the old one if the user had edited it."""
     known = {path.stem: path.read_text("utf-8") for path in sorted(PRESETS.glob("*.yaml"))}
-    text = render(preset_params(name, known, corpus))
+    text = render(preset_params(name, known, changes))
     backup = None
     if PARAMS.exists() and not _is_unedited() and PARAMS.read_bytes() != text.encode():
         names = (Path(f"params.backup-{number}.yaml") for number in count(1))
@@ -49,13 +52,23 @@ def apply_preset(name: str, corpus: dict[str, Any]) -> Path | None:
     return backup
 
 
-def preset_params(name: str, known: dict[str, str], corpus: dict[str, Any]) -> Params:
+def preset_params(name: str, known: dict[str, str], changes: Changes) -> Params:
     """`known` has each preset's text."""
     if name != "default" and name not in known:
         raise NextwordError(f"there is no preset {name}; there are: {listing(['default', *known])}")
     values = parse_yaml(known.get(name, ""), f"{name}.yaml") or {}
-    values.setdefault("corpus", {}).update(corpus)
+    _apply(changes, values)
     return validate(values, f"preset {name}")
+
+
+def _apply(changes: Changes, values: Any) -> None:
+    """A parent has one cell, so the usual three entries become the one that can start from it."""
+    usual = {name: {"cell": name} for name in Params().models}
+    for section, keys in changes.items():
+        if section != "models":
+            values.setdefault(section, {}).update(keys)
+        elif values.get(section, usual) in (usual, *({k: v} for k, v in usual.items())):
+            values[section] = keys
 
 
 def render(params: Params) -> str:

@@ -7,7 +7,9 @@ import typer
 
 from nextword.commands.options import (
     Column,
+    ConditionColumn,
     Corpus,
+    StartFrom,
     Target,
 )
 from nextword.project.errors import NextwordError
@@ -22,12 +24,18 @@ def init(
     corpus: Corpus = None,
     column: Column = None,
     target: Target = None,
-    preset: Annotated[str | None, typer.Option(help="Such as prose, classify or tag.")] = None,
+    condition: ConditionColumn = None,
+    start_from: StartFrom = None,
+    preset: Annotated[
+        str | None, typer.Option(help="Such as prose, classify, tag or translate.")
+    ] = None,
 ) -> None:
     """Make a git and DVC project that trains on your text."""
+    from nextword.commands.own_corpus import corpus_settings
     from nextword.commands.scaffold import create_project
 
-    create_project(folder, corpus, column, target, preset)
+    columns = corpus_settings(None, column, target, condition)
+    create_project(folder, corpus, columns, preset, start_from)
     print(f"made a project in {folder}; run `dvc repro` there, with this environment active")
 
 
@@ -58,22 +66,30 @@ def preset(
     corpus: Corpus = None,
     column: Column = None,
     target: Target = None,
+    condition: ConditionColumn = None,
+    start_from: StartFrom = None,
 ) -> None:
-    """Rewrite params.yaml as a preset, with a backup; or with no name, change only the corpus."""
-    from nextword.commands.own_corpus import corpus_settings
-    from nextword.commands.presets import apply_preset, change_corpus
+    """Rewrite params.yaml as a preset, with a backup; or with no name, set only what is given."""
+    from nextword.commands.own_corpus import corpus_settings, parent_named, parent_settings
+    from nextword.commands.presets import apply_preset, change_params
     from nextword.corpus.identity import locate
 
-    settings = corpus_settings(locate(corpus) if corpus else None, column, target)
+    changes = {
+        "corpus": corpus_settings(locate(corpus) if corpus else None, column, target, condition),
+        **parent_settings(parent_named(start_from)),
+    }
+    if start_from == "null":
+        changes["train"] = {"start_from": None}
     if name:
-        backup = apply_preset(name, settings)
+        backup = apply_preset(name, changes)
         print(f"{PARAMS} is now preset {name}" + f"; your edits are in {backup}" * bool(backup))
-    elif settings:
-        change_corpus(settings)
+    elif any(changes.values()):
+        change_params(changes)
     else:
-        raise NextwordError("name a preset, or give --corpus, --column or --target")
-    for key, value in settings.items():
-        print(f"corpus.{key} is now {'null' if value is None else value}")
+        raise NextwordError("name a preset, or give an option such as --corpus or --column")
+    for section in ("corpus", "train"):
+        for key, value in changes.get(section, {}).items():
+            print(f"{section}.{key} is now {'null' if value is None else value}")
 
 
 @app.command()

@@ -12,7 +12,13 @@ from nextword.reporting.markdown import literal, markdown_table
 
 PASSED, WORSE, NOT_COMPARED = 0, 1, 3  # exit statuses; 2 is a mistake on the command line
 # A model is judged by the first of these that it has. Each with the sign of a change for the worse.
-MAIN_METRICS = {"test_bits_per_char": +1, "test_f1": -1, "test_bleu": -1, "test_accuracy": -1}
+MAIN_METRICS = {
+    "test_bits_per_char": +1,
+    "test_f1": -1,
+    "test_bleu": -1,
+    "test_chrf": -1,
+    "test_accuracy": -1,
+}
 
 
 @dataclass(frozen=True)

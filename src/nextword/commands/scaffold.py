@@ -3,8 +3,9 @@
 import os
 from contextlib import chdir
 from pathlib import Path
+from typing import Any
 
-from nextword.commands.own_corpus import corpus_settings
+from nextword.commands.own_corpus import corpus_settings, parent_named, parent_settings
 from nextword.commands.presets import preset_params, render
 from nextword.commands.starter import add_starter_files
 from nextword.commands.template import template_files
@@ -13,19 +14,22 @@ from nextword.project.errors import NextwordError, listing
 from nextword.project.files import write_text
 from nextword.project.git import git, git_answer
 from nextword.project.layout import CORPUS_DIGEST, LOCK, PARAMS, PRESETS, WRITTEN
+from nextword.tokens.parents import Parent
 
 
 def create_project(
     folder: Path,
     corpus: str | None,
-    column: str | None,
-    target: str | None = None,
+    columns: dict[str, Any] | None = None,
     preset: str | None = None,
+    start_from: str | None = None,
 ) -> None:
     files = template_files()
     presets = {name.stem: text for name, text in files.items() if name.parent == PRESETS}
-    columns = corpus_settings(None, column, target)
-    preset_params(preset or "default", presets, columns)  # a mistake is met before any file is made
+    # A mistake is met before any file is made.
+    preset_params(preset or "default", presets, {"corpus": columns or {}})
+    if parent := parent_named(start_from):
+        Parent.open(parent)
     ours = (PARAMS, *files, LOCK, CORPUS_DIGEST, *WRITTEN)
     if taken := [name for name in ours if _holds_something(folder / name)]:
         raise NextwordError(
@@ -39,7 +43,9 @@ def create_project(
         is_new = not git_answer("rev-parse", "--git-dir")
         if is_new:
             git("init", "--quiet")
-        settings = corpus_settings(text, column, target)
+        settings = {"corpus": corpus_settings(text, None) | (columns or {})} | parent_settings(
+            parent
+        )
         write_text(PARAMS, render(preset_params(preset or "default", presets, settings)))
         added = add_starter_files()
         if is_new:  # DVC's experiments need a commit. A user's own repository is theirs.

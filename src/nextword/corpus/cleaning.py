@@ -4,7 +4,8 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain, compress
 from math import ceil
 from typing import Any
 
@@ -12,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from nextword.corpus.normalized import Example
+from nextword.corpus.normalized import CONDITION, Example
 from nextword.corpus.text.letters import CHINESE_JAPANESE, SOUTH_EAST_ASIAN
 from nextword.corpus.text.markup import strip_html
 from nextword.corpus.text.placeholders import hide_details
@@ -37,6 +38,13 @@ class Cleaned:
     hashes: NDArray[np.uint64]
     tally: Counter[str]
     examples: list[Example]
+    origins: NDArray[np.int64]  # the record that each text came from
+    conditions: pa.StringArray | None = None  # each text's label, if it is to be given one
+
+    @property
+    def table(self) -> pa.Table:
+        labels = {} if self.conditions is None else {CONDITION: self.conditions}
+        return pa.table({"text": self.texts, **labels})
 
 
 def batches[Item](
@@ -58,22 +66,38 @@ def batches[Item](
 
 
 def clean(records: Records, rules: NormalizeParams, sentences: bool, cut: bool) -> Cleaned:
+    origins = np.flatnonzero([record is not None for record in records])
     texts = [record for record in records if record is not None]
     tally = Counter(read=len(records), missing=len(records) - len(texts))
-    if sentences:
-        texts = [sentence for text in texts for sentence in _sentences(text, rules)]
+
+    def in_parts(parts: list[list[str]]) -> tuple[list[str], NDArray[np.int64]]:
+        return list(chain.from_iterable(parts)), origins.repeat(list(map(len, parts)))
+
+    if sentences and texts:
+        texts, origins = in_parts([_sentences(text, rules) for text in texts])
     examples = _examples(texts, rules)
     texts = [normalize(text, rules) for text in texts]
     if cut and max(map(len, texts), default=0) > LONG_TEXT:
-        texts = [piece for text in texts for piece in pieces(text)]
+        texts, origins = in_parts([list(pieces(text)) for text in texts])
     tally["parts"] = len(texts) + tally["missing"]
     if rules.drop_empty:
-        kept = list(filter(str.strip, texts))
-        texts, tally["empty"] = kept, len(texts) - len(kept)
+        kept = np.array(list(map(bool, map(str.strip, texts))), bool)
+        texts, origins, tally["empty"] = (
+            list(compress(texts, kept)),
+            origins[kept],
+            int((~kept).sum()),
+        )
     sample = " ".join(text[:LONG_TEXT] for text in texts[:: 1 + len(texts) // 200])
     tally["sampled"], tally["unspaced"] = len(sample), sum(map(len, UNSPACED.findall(sample)))
     hashes = text_hashes([_as_among_words(text, rules) if "<" in text else text for text in texts])
-    return Cleaned(pa.array(texts, pa.string()), hashes, tally, examples)
+    return Cleaned(pa.array(texts, pa.string()), hashes, tally, examples, origins)
+
+
+def clean_labelled(rows: list[tuple[str | None, str | None]], **how: Any) -> Cleaned:
+    """Each part of a text keeps the text's label."""
+    cleaned = clean([text for text, _ in rows], **how)
+    labels = pa.array([label for _, label in rows], pa.string())
+    return replace(cleaned, conditions=labels.take(cleaned.origins))
 
 
 def _as_among_words(text: str, rules: NormalizeParams) -> str:

@@ -1,11 +1,10 @@
 """Where the corpus is and whether it has changed. Quick to import: every `dvc repro` asks."""
 
-import os
 from pathlib import Path
 
 from nextword.project.errors import NextwordError, listing
 from nextword.project.files import digest, files_under, is_hidden
-from nextword.project.layout import EXAMPLE, EXAMPLE_FILE, WRITTEN, real_root
+from nextword.project.layout import EXAMPLE, EXAMPLE_FILE, WRITTEN, from_root, real_root
 
 
 def locate(path: str, project: Path | None = None) -> Path:
@@ -16,7 +15,7 @@ def locate(path: str, project: Path | None = None) -> Path:
     if Path(path) == EXAMPLE and not project:
         _check_only_the_example()
         return EXAMPLE
-    located = real_root() / os.path.expanduser(path)  # noqa: PTH111  (Path's refuses `~diary.txt`)
+    located = from_root(path)
     if not located.exists():
         if any(Path(f"{each}.dvc").is_file() for each in (located, *located.parents)):
             raise NextwordError(f"corpus.path: {path} is kept by DVC: run `dvc pull` to fetch it")

@@ -1,10 +1,10 @@
-"""A corpus's files as one table of texts and their labels, with a count of what was left out."""
+"""A corpus's files as one table of texts and their targets, with a count of what was left out."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain
 from operator import itemgetter
 from os.path import commonpath
 from pathlib import PurePath
@@ -12,18 +12,21 @@ from pathlib import PurePath
 import pyarrow as pa
 
 from nextword.corpus.cleaning import batches
-from nextword.corpus.labels import SCHEMAS, as_label
-from nextword.corpus.readers.columns import SAMPLE_ROWS
-from nextword.corpus.readers.tagged import names_of_labels, read_tokenized
-from nextword.corpus.readers.targets import choose_key, value_at
+from nextword.corpus.labels import SCHEMAS, as_label, as_text
+from nextword.corpus.pairs import LONGEST_SOURCE, LONGEST_TARGET, pair_of
+from nextword.corpus.parallel_files import paired_lines
+from nextword.corpus.readers.tagged import read_tokenized
 from nextword.corpus.reading import Corpus
-from nextword.corpus.sources import Source, naming_damage
+from nextword.corpus.sources import Source
 from nextword.corpus.split_names import is_split_name
 from nextword.corpus.text.rules import normalize
-from nextword.project.errors import NextwordError, listing
+from nextword.project.errors import NextwordError
 from nextword.project.params import NormalizeParams
 
-USUAL_TARGETS = ("label", "labels", "class", "target", "category")
+USUAL_TARGETS = {
+    "classify": ("label", "labels", "class", "target", "category"),
+    "translate": ("target", "translation", "output", "tgt"),
+}
 FILES_A_CLASS = 5  # with more, on average, each file is one text
 
 
@@ -42,9 +45,8 @@ class LabelledReader:
     tally: Counter[str] = field(default_factory=Counter)
 
     def read(self, sources: list[Source]) -> pa.Table:
-        rows = chain.from_iterable(
-            map(self._tagged if self.task == "tag" else self._classed, sources)
-        )
+        read = {"classify": self._classed, "tag": self._tagged, "translate": self._paired}
+        rows = chain.from_iterable(map(read[self.task], sources))
         schema = SCHEMAS[self.task]
         parts = (zip(*batch, strict=True) for batch in batches(rows, text_of=itemgetter(0)))
         return pa.Table.from_batches([pa.record_batch(list(p), schema) for p in parts], schema)
@@ -58,45 +60,31 @@ class LabelledReader:
     def _classed(self, source: Source) -> Iterator[tuple[str, str]]:
         is_table = self.corpus.readers[source].records is not None
         by_column = self.corpus.settings.target is not None or (is_table and not self._folders)
-        for text, label in self._by_column(source) if by_column else self._by_folder(source):
+        rows = self._by_column(source, as_label) if by_column else self._by_folder(source)
+        for text, label in rows:
             text = normalize(text or "", self.rules)
             if self._is_whole(text, label) and label:
                 yield text, label
+
+    def _paired(self, source: Source) -> Iterator[tuple[str, str]]:
+        rows: Iterator[tuple[str | None, str | None]] = self._by_column(source, as_text)
+        if partner := self.corpus.partners.get(source):
+            rows = paired_lines(source, partner, self.corpus.settings.encoding)
+        for row in rows:
+            text, target = pair_of(*row, self.rules)
+            if len(text) > LONGEST_SOURCE or len(target) > LONGEST_TARGET:
+                self.tally.update(["read", "long"])
+            elif self._is_whole(text.strip(), target.strip()):
+                yield text, target
 
     def _is_whole(self, text: object, label: object) -> bool:
         self.tally.update(["read", "empty" if not text else "unlabelled" if not label else "whole"])
         return bool(text and label)
 
-    def _by_column(self, source: Source) -> Iterator[tuple[str | None, str | None]]:
-        reader, settings = self.corpus.readers[source], self.corpus.settings
-        if reader.records is None:
-            raise NextwordError(
-                f"corpus.target is {settings.target!r}, but {source.name} is {reader.title}, which "
-                "has no columns: set it to null, or set corpus.format to what the file is"
-            )
-        with naming_damage(source.name):
-            records = reader.records(source, settings, True)
-            head = list(islice(records, SAMPLE_ROWS))
-            fields = {name: None for _, others in head for name in others or ()}
-            if not head:
-                return
-            key = choose_key(source, "target", settings.target, fields, fields, USUAL_TARGETS)
-            names, has_any = names_of_labels(source, reader).get(key), False
-            for number, (text, others) in enumerate(chain(head, records), 1):
-                value = value_at(others, key)
-                if isinstance(value, list) and len(value) < 2:
-                    value = value[0] if value else None
-                if isinstance(value, list | dict):
-                    raise NextwordError(
-                        f"{source.name}, row {number}: a text has one label, not {value!r:.60}"
-                    )
-                has_any |= value is not None
-                yield text, as_label(value, names)
-        if not has_any and key not in fields:
-            raise NextwordError(
-                f"corpus.target: {source.name} has no column {key!r}; beside its text it has: "
-                f"{listing(fields)}"
-            )
+    def _by_column(
+        self, source: Source, convert: Callable[..., str | None]
+    ) -> Iterator[tuple[str | None, str | None]]:
+        return self.corpus.with_field(source, "target", USUAL_TARGETS[self.task], convert)
 
     def _by_folder(self, source: Source) -> Iterator[tuple[str | None, str | None]]:
         if not self._folders:

@@ -1,4 +1,4 @@
-"""The normalize stage's work for a classifier or tagger: read, split, and account for labels."""
+"""The normalize stage's work where each text has a target: read, split, and account for them."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -12,8 +12,17 @@ import pyarrow.parquet as pq
 
 from nextword.corpus.cleaning import opening, text_hashes
 from nextword.corpus.labelled import LabelledReader, rules_to_label_by
-from nextword.corpus.labels import check_classes, with_tidy_labels
-from nextword.corpus.normalized import ACCOUNT, SPLITS, Account, Example, write_rules
+from nextword.corpus.labels import check_classes, labels_of, with_tidy_labels
+from nextword.corpus.ledger import held_out, totals
+from nextword.corpus.normalized import (
+    ACCOUNT,
+    SPLITS,
+    Account,
+    Example,
+    targets_as_text,
+    write_rules,
+)
+from nextword.corpus.pairs import TOO_LONG
 from nextword.corpus.reading import open_corpus
 from nextword.corpus.split_names import given_splits
 from nextword.corpus.splits import splits_at
@@ -23,6 +32,7 @@ from nextword.project.files import atomic
 from nextword.project.params import Params
 
 HELD_OUT_SHARE = 0.1  # more than for a language model, as a text is often a single target
+HELD_OUT_PAIRS = 3000  # at most, as each takes a search to translate
 RARE = 5  # texts, in the training split
 EXAMPLES = 5
 ROW_GROUP = 20_000
@@ -32,7 +42,9 @@ Splits = dict[str, pa.Table]
 
 def prepare_labelled(path: Path, params: Params, folder: Path) -> str:
     """Write the three splits, and return an account of what was decided, dropped and kept."""
-    rules = rules_to_label_by(params.normalize)
+    in_pairs = params.task == "translate"
+    rules = params.normalize if in_pairs else rules_to_label_by(params.normalize)
+    wanted = "target" if in_pairs else "label"
     with atomic(folder) as scratch:
         scratch.mkdir()
         with open_corpus(path, params.corpus, scratch, params.task) as corpus:
@@ -43,23 +55,26 @@ def prepare_labelled(path: Path, params: Params, folder: Path) -> str:
         splits = dict(zip(given, tables, strict=True))
         lines = [*corpus.decisions(), *naming, *tidying]
         if taken := [split for split in SPLITS if split not in given]:
-            splits |= _hold_out(splits["train"], taken, reader.tally)
-            share = f"{HELD_OUT_SHARE:.0%} for {' and as much for '.join(taken)}"
-            lines.append(f"held out {share}, by a hash of each text")
-        lines.append(_totals(reader.tally, splits))
-        if len(splits["train"]):
+            share = _share_of_pairs(len(splits["train"])) if in_pairs else HELD_OUT_SHARE
+            splits |= _hold_out(splits["train"], taken, share, reader.tally)
+            lines.append(
+                held_out(share, taken, f"by a hash of each {'source' if in_pairs else 'text'}")
+            )
+        reasons = {"empty": "with no text", "unlabelled": f"with no {wanted}", "long": TOO_LONG}
+        lines.append(totals(reader.tally, reasons, {each: len(splits[each]) for each in SPLITS}))
+        if len(splits["train"]) and not in_pairs:
             check_classes(_labels(splits["train"]))
         if bare := [split for split in given if split != "train" and not len(splits[split])]:
             raise NextwordError(
-                f"{listing(file.name for file in given[bare[0]])} has no text with a label: move "
-                "it out, and that split is taken from the training texts"
+                f"{listing(file.name for file in given[bare[0]])} has no text with a {wanted}: "
+                "move it out, and that split is taken from the training texts"
             )
         if not all(map(len, splits.values())):
             raise NextwordError(
-                f"{params.corpus.shown_path} has too few labelled texts to split: {lines[-1]}. "
-                "Each split needs one, which takes about 50 distinct texts"
+                f"{params.corpus.shown_path} has too few texts with a {wanted} to split: "
+                f"{lines[-1]}. Each split needs one, which takes about 50 distinct texts"
             )
-        lines += _about_labels(splits)
+        lines += [] if in_pairs else _about_labels(splits)
         for split, table in splits.items():
             pq.write_table(table, scratch / f"{split}.parquet", ROW_GROUP, write_statistics=False)
         write_rules(scratch, rules)
@@ -68,12 +83,19 @@ def prepare_labelled(path: Path, params: Params, folder: Path) -> str:
     return "\n".join(lines)
 
 
-def _hold_out(table: pa.Table, taken: list[str], tally: Counter[str]) -> Splits:
+def _share_of_pairs(pairs: int) -> float:
+    """It halves as a corpus doubles, so a few more pairs seldom change the splits."""
+    share = HELD_OUT_SHARE
+    while share * pairs > HELD_OUT_PAIRS:
+        share /= 2
+    return share
+
+
+def _hold_out(table: pa.Table, taken: list[str], share: float, tally: Counter[str]) -> Splits:
     """Copies of a text share a split, whatever their case or labels, and the file's order."""
     hashes = text_hashes(pc.utf8_lower(table["text"]).to_pylist())
-    splits = splits_at(hashes / 2.0**64, taken, HELD_OUT_SHARE)
-    labels = table["label"] if "label" in table.column_names else pc.binary_join(table["tags"], " ")
-    label = np.unique(text_hashes(labels.to_pylist()), return_inverse=True)[1]
+    splits = splits_at(hashes / 2.0**64, taken, share)
+    label = np.unique(text_hashes(targets_as_text(table)), return_inverse=True)[1]
     if "label" in table.column_names:  # a class that chance left out of training is put back
         untrained = ~np.isin(label, label[splits == "train"])
         splits[np.isin(hashes, hashes[untrained])] = "train"
@@ -87,22 +109,8 @@ def _hold_out(table: pa.Table, taken: list[str], tally: Counter[str]) -> Splits:
 
 
 def _labels(table: pa.Table) -> Counter[str]:
-    labels = table["label"] if "label" in table.column_names else pc.list_flatten(table["tags"])
-    return Counter({each["values"]: each["counts"] for each in pc.value_counts(labels).to_pylist()})
-
-
-def _totals(tally: Counter[str], splits: Splits) -> str:
-    reasons = {
-        "empty": "with no text",
-        "unlabelled": "with no label",
-        "repeated": "repeats of a held-out text",
-    }
-    dropped = [f"{tally[key]:,} {reason}" for key, reason in reasons.items() if tally[key]]
-    kept = ", ".join(f"{len(splits[split]):,} {split}" for split in SPLITS)
-    return (
-        f"read {tally['read']:,} texts; dropped {', '.join(dropped) or 'none'}; "
-        f"kept {sum(map(len, splits.values())):,} ({kept})"
-    )
+    counts = pc.value_counts(labels_of(table)).to_pylist()
+    return Counter({each["values"]: each["counts"] for each in counts})
 
 
 def _about_labels(splits: Splits) -> Iterator[str]:
@@ -126,11 +134,9 @@ def _about_labels(splits: Splits) -> Iterator[str]:
 
 def _examples(train: pa.Table, placeholders: bool) -> list[Example]:
     """The report may go to a server, so what the rules hide is hidden here too."""
-    some = train.take(np.arange(0, len(train), ceil(len(train) / EXAMPLES))).to_pylist()
-    texts = [opening(hide_details(row["text"]) if placeholders else row["text"]) for row in some]
+    some = train.take(np.arange(0, len(train), ceil(len(train) / EXAMPLES)))
+    texts = (opening(hide_details(t) if placeholders else t) for t in some["text"].to_pylist())
     return [
-        Example(
-            original=text, normalized=text, label=row.get("label") or opening(" ".join(row["tags"]))
-        )
-        for text, row in zip(texts, some, strict=True)
+        Example(original=text, normalized=text, label=opening(target))
+        for text, target in zip(texts, targets_as_text(some), strict=True)
     ]

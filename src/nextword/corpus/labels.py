@@ -26,7 +26,13 @@ LIST = pa.list_(pa.string())
 SCHEMAS = {
     "classify": pa.schema({"text": pa.string(), "label": pa.string()}),
     "tag": pa.schema({"text": pa.string(), "words": LIST, "tags": LIST}),
+    "translate": pa.schema({"text": pa.string(), "target": pa.string()}),
 }
+
+
+def labels_of(table: pa.Table) -> pa.ChunkedArray:
+    """Each text's class or, end to end, each word's tag."""
+    return table["label"] if "label" in table.column_names else pc.list_flatten(table["tags"])
 
 
 def as_label(value: Any, names: list[str] | None = None) -> str | None:
@@ -37,6 +43,12 @@ def as_label(value: Any, names: list[str] | None = None) -> str | None:
         return names[value] if 0 <= value < len(names) else None  # -1 is no label
     text = " ".join(whole_characters(str(value)).split())
     return None if text.lower() in MISSING else text.lower() if isinstance(value, bool) else text
+
+
+def as_text(value: Any, names: object = None) -> str | None:
+    """A text to be written. `None` and `null` are words too, so only an empty cell is missing."""
+    is_missing = value is None or (isinstance(value, float) and math.isnan(value))
+    return None if is_missing else whole_characters(str(value))
 
 
 def class_of(label: str) -> int | str:
@@ -59,6 +71,8 @@ def with_tidy_labels(
     tables: list[pa.Table], known: tuple[str, ...] = ()
 ) -> tuple[list[pa.Table], list[str]]:
     """One name for each class, and spans as BIO; and what to say of that."""
+    if "target" in tables[0].column_names:  # a text, which is as the rules left it
+        return tables, []
     return (_tidy_tags if "tags" in tables[0].column_names else _tidy_classes)(tables, known)
 
 
@@ -110,7 +124,7 @@ def _check_no_stray_tag(tags: set[str]) -> None:
         )
 
 
-def check_classes(counts: Counter[str]) -> None:
+def check_classes(counts: Counter[str], setting: str = "target") -> None:
     """Of the training split."""
     some = listing((name for name, _ in counts.most_common(5)), 5)
     if len(counts) < 2:
@@ -118,11 +132,11 @@ def check_classes(counts: Counter[str]) -> None:
     alone = sum(count == 1 for count in counts.values())
     if counts.total() >= FEWEST_ROWS and alone > counts.total() / 2:
         raise NextwordError(
-            f"corpus.target has a different value in nearly every row ({some}, …), so it is no "
-            "class: name a column of labels, or group its values"
+            f"corpus.{setting} has a different value in nearly every row ({some}, …), so it is "
+            "no class: name a column of labels, or group its values"
         )
     if len(counts) > MOST_CLASSES:
         raise NextwordError(
-            f"corpus.target has {len(counts):,} labels, over the limit of {MOST_CLASSES:,}: "
+            f"corpus.{setting} has {len(counts):,} labels, over the limit of {MOST_CLASSES:,}: "
             "name another column, or group its values"
         )

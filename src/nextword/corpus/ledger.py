@@ -33,19 +33,25 @@ class Ledger:
         if not taken:
             return "the splits are used as given"
         how = "from the end of the stream" if self.rules.stream else "by a hash of each text"
-        return f"held out {HELD_OUT_SHARE:.0%} for {' and as much for '.join(taken)}, {how}"
+        return held_out(HELD_OUT_SHARE, taken, how)
 
     def totals(self, kept: dict[str, int]) -> str:
-        tally = self.tally
-        reasons = {
-            "missing": "with no text" + " that fits corpus.pattern" * bool(self.settings.pattern),
-            "empty": "with no words",
-            "repeated": "repeats of a held-out text",
-        }
-        dropped = [f"{tally[key]:,} {reason}" for key, reason in reasons.items() if tally[key]]
-        cut = f", cut into {tally['parts']:,}" if tally["parts"] > tally["read"] else ""
-        splits = ", ".join(f"{count:,} {split}" for split, count in kept.items())
-        return (
-            f"read {tally['read']:,} texts{cut}; dropped {', '.join(dropped) or 'none'}; "
-            f"kept {sum(kept.values()):,} ({splits})"
-        )
+        fitting = " that fits corpus.pattern" * bool(self.settings.pattern)
+        reasons = {"missing": f"with no text{fitting}", "empty": "with no words"}
+        return totals(self.tally, reasons, kept)
+
+
+def held_out(share: float, splits: list[str], how: str) -> str:
+    return f"held out {100 * share:.3g}% for {' and as much for '.join(splits)}, {how}"
+
+
+def totals(tally: Counter[str], reasons: dict[str, str], kept: dict[str, int]) -> str:
+    """`reasons` spells out the tally's keys for what was dropped."""
+    reasons = reasons | {"repeated": "repeats of a held-out text"}
+    dropped = [f"{tally[key]:,} {reason}" for key, reason in reasons.items() if tally[key]]
+    cut = f", cut into {tally['parts']:,}" if tally["parts"] > tally["read"] else ""
+    splits = ", ".join(f"{count:,} {split}" for split, count in kept.items())
+    return (
+        f"read {tally['read']:,} texts{cut}; dropped {', '.join(dropped) or 'none'}; "
+        f"kept {sum(kept.values()):,} ({splits})"
+    )

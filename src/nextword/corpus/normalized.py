@@ -12,7 +12,7 @@ from nextword.project.formats import reading
 from nextword.project.params import NormalizeParams
 
 SPLITS = ("train", "valid", "test")
-SCHEMA = pa.schema({"text": pa.string()})
+CONDITION = "condition"  # the column of labels that a language model is given
 
 ACCOUNT = "account.json"
 RULES = "rules.json"
@@ -34,29 +34,43 @@ class Account(BaseModel):
 class SplitWriter(pq.ParquetWriter):  # type: ignore[misc]
     """Writes each batch of texts as a row group, and counts them."""
 
-    def __init__(self, folder: Path, split: str) -> None:
+    def __init__(self, folder: Path, split: str, conditioned: bool = False) -> None:
+        schema = pa.schema(dict.fromkeys(["text", *[CONDITION] * conditioned], pa.string()))
         path = folder / f"{split}.parquet"
-        super().__init__(path, SCHEMA, use_dictionary=False, write_statistics=False)
+        super().__init__(path, schema, use_dictionary=[CONDITION], write_statistics=False)
         self.count = 0
 
-    def write(self, texts: pa.StringArray) -> None:
+    def write(self, texts: pa.Table) -> None:
         if len(texts):
-            self.write_table(pa.table([texts], schema=SCHEMA))
+            self.write_table(texts)
         self.count += len(texts)
 
 
-def read_split(folder: Path, split: str) -> Iterator[pa.StringArray]:
+def read_split(folder: Path, split: str, column: str = "text") -> Iterator[pa.StringArray]:
     """A split's texts, in the batches in which they were written."""
     with reading(path := folder / f"{split}.parquet"), pq.ParquetFile(path) as file:
         for group in range(file.num_row_groups):
-            yield file.read_row_group(group)["text"].combine_chunks()
+            yield file.read_row_group(group, [column])[column].combine_chunks()
 
 
-def read_labels(folder: Path, split: str) -> list[str] | None:
-    """Each text's label, or its tags as one string, if the split has them."""
+def read_conditions(folder: Path, split: str) -> pa.DictionaryArray | None:
+    """Each text's label, if a language model is to be given one."""
     with reading(path := folder / f"{split}.parquet"), pq.ParquetFile(path) as file:
-        names = {"label", "tags"} & set(file.schema_arrow.names)
-        return list(map(str, file.read(list(names))[0].to_pylist())) if names else None
+        if CONDITION not in file.schema_arrow.names:
+            return None
+        return file.read([CONDITION])[0].dictionary_encode().combine_chunks()
+
+
+def read_table(folder: Path, split: str) -> pa.Table:
+    with reading(path := folder / f"{split}.parquet"), pq.ParquetFile(path) as file:
+        return file.read()
+
+
+def targets_as_text(table: pa.Table) -> list[str]:
+    """Each text's label, its tags or its translation; nothing, for a language model's split."""
+    names = [name for name in ("label", "tags", "target") if name in table.column_names]
+    targets = table[names[0]].to_pylist() if names else []
+    return [each if isinstance(each, str) else " ".join(each) for each in targets]
 
 
 def count_texts(folder: Path, split: str) -> int:
@@ -64,12 +78,12 @@ def count_texts(folder: Path, split: str) -> int:
         return int(pq.read_metadata(path).num_rows)
 
 
-def write_rules(folder: Path, rules: NormalizeParams) -> None:
-    (folder / RULES).write_bytes(rules.model_dump_json(indent=2).encode())
+def write_rules(folder: Path, rules: NormalizeParams, side: str = "") -> None:
+    (folder / f"{side}{RULES}").write_bytes(rules.model_dump_json(indent=2).encode())
 
 
-def read_rules(folder: Path) -> NormalizeParams:
-    with reading(path := folder / RULES):
+def read_rules(folder: Path, side: str = "") -> NormalizeParams:
+    with reading(path := folder / f"{side}{RULES}"):
         rules = json.loads(path.read_bytes())
         if "version" not in rules:  # the first format, which had one way to strip punctuation
             strip = "delete" if rules["strip_punctuation"] else False

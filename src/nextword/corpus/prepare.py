@@ -3,11 +3,21 @@
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
+from typing import Any
 
-from nextword.corpus.cleaning import batches, clean
+from nextword.corpus.cleaning import batches, clean, clean_labelled
+from nextword.corpus.conditions import about_conditions
 from nextword.corpus.ledger import Ledger
-from nextword.corpus.normalized import ACCOUNT, SPLITS, Account, SplitWriter, write_rules
+from nextword.corpus.normalized import (
+    ACCOUNT,
+    SPLITS,
+    Account,
+    SplitWriter,
+    read_conditions,
+    write_rules,
+)
 from nextword.corpus.reading import Corpus, open_corpus
 from nextword.corpus.sources import Source
 from nextword.corpus.split_names import given_splits
@@ -25,7 +35,8 @@ def prepare_corpus(path: Path, settings: CorpusParams, rules: NormalizeParams, f
         ledger = Ledger(settings, rules)
         with open_corpus(path, settings, scratch) as corpus:
             given, naming = given_splits(corpus.sources)
-            kept = _write_splits(_assign(corpus, given, ledger, scratch), scratch)
+            assigned = _assign(corpus, given, ledger, scratch)
+            kept = _write_splits(assigned, scratch, settings.condition is not None)
         lines = [*corpus.decisions(), *naming, ledger.splitting(list(given)), ledger.totals(kept)]
         if settings.pattern and not any(kept.values()):
             raise NextwordError(
@@ -36,6 +47,7 @@ def prepare_corpus(path: Path, settings: CorpusParams, rules: NormalizeParams, f
                 f"{settings.shown_path} is too small to split: {lines[0]}; {lines[-1]}. "
                 "Each split needs a text, which takes about 100 distinct ones"
             )
+        lines += about_conditions(read_conditions(scratch, "train"))
         with_repeats = [split for split in SPLITS[1:] if rules.stream or split in given]
         lines += repetition_warnings(scratch, with_repeats)
         write_rules(scratch, rules)
@@ -52,19 +64,26 @@ def _assign(
     for split, sources in given.items():
         whole = split != "train" or not to_fill
         cut = not (whole and rules.stream)
-        work = partial(clean, rules=rules, sentences=corpus.settings.sentences, cut=cut)
-        cleaned = map(ledger.enter, map_in_processes(work, batches(corpus.texts(sources))))
+        how: Any = {"rules": rules, "sentences": corpus.settings.sentences, "cut": cut}
+        if conditioned := corpus.settings.condition is not None:
+            rows = batches(corpus.with_conditions(sources), text_of=itemgetter(0))
+            done = map_in_processes(partial(clean_labelled, **how), rows)
+        else:
+            done = map_in_processes(partial(clean, **how), batches(corpus.texts(sources)))
+        cleaned = map(ledger.enter, done)
         if whole:
             yield from all_to(split, cleaned)
         elif rules.stream:
-            yield from in_blocks(cleaned, to_fill, scratch)
+            yield from in_blocks(cleaned, to_fill, scratch, conditioned)
         else:
             yield from by_hash(cleaned, to_fill, ledger.tally)
 
 
-def _write_splits(assigned: Iterator[Assigned], folder: Path) -> dict[str, int]:
+def _write_splits(assigned: Iterator[Assigned], folder: Path, conditioned: bool) -> dict[str, int]:
     with ExitStack() as stack:
-        writers = {split: stack.enter_context(SplitWriter(folder, split)) for split in SPLITS}
+        writers = {
+            split: stack.enter_context(SplitWriter(folder, split, conditioned)) for split in SPLITS
+        }
         for texts, splits in assigned:
             for split, writer in writers.items():
                 writer.write(texts.filter(splits == split))

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from nextword.corpus.cleaning import text_hashes
-from nextword.corpus.normalized import read_labels, read_rules, read_split
+from nextword.corpus.normalized import read_rules, read_split, read_table, targets_as_text
 
 SAMPLE = 512  # the texts with the lowest hashes, so that two revisions choose the same ones
 
@@ -34,7 +34,7 @@ class Sketch:
             hashes.append(text_hashes(texts))
             characters += sum(map(len, texts))
         rules = read_rules(normalized).model_dump()
-        if (labels := read_labels(normalized, "test")) is not None:
+        if labels := targets_as_text(read_table(normalized, "test")):
             # The same texts with other labels are another test.
             hashes, rules = [np.concatenate(hashes) ^ text_hashes(labels)], rules | {"labels": True}
         distinct = np.unique(np.concatenate(hashes))

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from nextword.corpus.cleaning import Cleaned, text_hashes
@@ -15,11 +16,11 @@ from nextword.corpus.normalized import SPLITS, SplitWriter, read_split
 HELD_OUT_SHARE = 0.05  # each of valid and test
 
 # A batch of texts, and the name of the split that each text goes to.
-Assigned = tuple[pa.StringArray, NDArray[np.str_]]
+Assigned = tuple[pa.Table, NDArray[np.str_]]
 
 
 def all_to(split: str, cleaned: Iterable[Cleaned]) -> Iterator[Assigned]:
-    return ((batch.texts, np.full(len(batch.texts), split)) for batch in cleaned)
+    return ((batch.table, np.full(len(batch.texts), split)) for batch in cleaned)
 
 
 def by_hash(
@@ -33,20 +34,23 @@ def by_hash(
         repeats = held_out[_repeats(batch.hashes[held_out], seen)]
         splits[repeats] = "none"
         tally["repeated"] += len(repeats)
-        yield batch.texts, splits
+        yield batch.table, splits
 
 
-def in_blocks(cleaned: Iterable[Cleaned], to_fill: list[str], folder: Path) -> Iterator[Assigned]:
+def in_blocks(
+    cleaned: Iterable[Cleaned], to_fill: list[str], folder: Path, conditioned: bool
+) -> Iterator[Assigned]:
     """Keep a stream's order. Where its blocks end is known only after a first pass."""
     total = passed = 0
-    with SplitWriter(folder, "whole") as whole:
+    with SplitWriter(folder, "whole", conditioned) as writer:
         for batch in cleaned:
-            whole.write(batch.texts)
+            writer.write(batch.table)
             total += int((_lengths(batch.texts) + 1).sum())
-    for texts in read_split(folder, "whole"):
-        sizes = _lengths(texts) + 1
-        yield texts, splits_at((passed + sizes.cumsum() - sizes) / total, to_fill)
-        passed += int(sizes.sum())
+    with pq.ParquetFile(folder / "whole.parquet") as whole:
+        for table in map(whole.read_row_group, range(whole.num_row_groups)):
+            sizes = _lengths(table["text"]) + 1
+            yield table, splits_at((passed + sizes.cumsum() - sizes) / total, to_fill)
+            passed += int(sizes.sum())
     (folder / "whole.parquet").unlink()
 
 

@@ -4,6 +4,7 @@ import io
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -24,7 +25,7 @@ class Evaluation:
     metrics: tuple[Metric, ...]  # the first is the one to compare by
     sums: Sums  # with `targets` among them
     losses: Floats  # of each target; not numbers, if the model gives no probabilities
-    # Of a classifier or tagger: each target's `truth` and `guess`, and the `confidence` in that.
+    # Each `guess` and, for a classifier or tagger, the `truth` and the `confidence` in the guess.
     answers: pa.Table | None = None
     classes: tuple[str, ...] = ()  # the columns of those sums that have several
 
@@ -37,6 +38,11 @@ class Evaluation:
         return self.metrics[0].of(self.sums)
 
     @property
+    def size(self) -> int:
+        """What the first metric is over. A translator's `targets` are only its perplexity's."""
+        return self.total("texts" if "texts" in self.sums else "targets")
+
+    @property
     def seen_share(self) -> float:
         """Of the targets, those that training has seen. Only a baseline's sums count them."""
         return self.total("seen") / self.total("targets")
@@ -47,10 +53,20 @@ class Evaluation:
 
 def evaluate_and_save(evaluate: Callable[[str], Evaluation], outputs: Outputs, target: str) -> str:
     """Write both held-out splits' figures, and describe them in a line."""
-    valid, test = found = list(map(evaluate, HELD_OUT))
-    with atomic(outputs.evaluation) as scratch:
+    valid, test = map(evaluate, HELD_OUT)
+    save_evaluations(outputs.evaluation, valid, test)
+    write_json(outputs.metrics, headline_metrics(valid, test))
+    metric = test.metrics[0]
+    return (
+        f"{metric.title} {valid.main:{metric.style}} on {valid.size:,} validation targets, "
+        f"{test.main:{metric.style}} on {test.size:,} test targets (each {target})"
+    )
+
+
+def save_evaluations(folder: Path, valid: Evaluation, test: Evaluation) -> None:
+    with atomic(folder) as scratch:
         scratch.mkdir()
-        for split, each in zip(HELD_OUT, found, strict=True):
+        for split, each in zip(HELD_OUT, (valid, test), strict=True):
             figures = each.figures | {quantity: each.total(quantity) for quantity in each.sums}
             (scratch / f"{split}.json").write_text(json.dumps(figures, indent=2))
             sums = {quantity: _as_column(values) for quantity, values in each.sums.items()}
@@ -62,22 +78,16 @@ def evaluate_and_save(evaluate: Callable[[str], Evaluation], outputs: Outputs, t
             (scratch / f"{split}.npy").write_bytes(losses.getvalue())
         classes = {"valid": valid.classes, "test": test.classes}
         EVALUATION.label(scratch, metrics=[metric.name for metric in test.metrics], classes=classes)
-    write_json(outputs.metrics, headline_metrics(valid, test))
-    metric = test.metrics[0]
-    return (
-        f"{metric.title} {valid.main:{metric.style}} on {valid.total('targets'):,} validation "
-        f"targets, {test.main:{metric.style}} on {test.total('targets'):,} test targets "
-        f"(each {target})"
-    )
 
 
-def read_evaluation(outputs: Outputs, split: str) -> Evaluation:
-    with EVALUATION.open(folder := outputs.evaluation) as config:
+def read_evaluation(folder: Path, split: str) -> Evaluation:
+    with EVALUATION.open(folder) as config:
         table = pq.read_table(folder / f"{split}.parquet")
         sums = {quantity: _as_array(table[quantity]) for quantity in table.column_names}
         metrics = tuple(METRICS[name] for name in config["metrics"])
         classes = tuple(config.get("classes", {}).get(split, ()))
-        answers = pq.read_table(folder / f"{split}.answers.parquet") if classes else None
+        given = folder / f"{split}.answers.parquet"
+        answers = pq.read_table(given) if given.exists() else None
         return Evaluation(metrics, sums, np.load(folder / f"{split}.npy"), answers, classes)
 
 

@@ -19,15 +19,16 @@ class Metric:
     style: str
     higher_is_better: bool = False
     digits: int = 5
+    perfect: int = 1  # where higher is better
 
     @property
     def key(self) -> str:
-        """In metrics/, where a task's F1 is just that, however it is counted."""
-        return "f1" if self.name.endswith("_f1") else self.name
+        """In metrics/, where a task's F1 or accuracy is just that, however it is counted."""
+        return self.name.removeprefix("macro_").removeprefix("span_").removeprefix("exact_")
 
     @property
     def heading(self) -> str:
-        return self.title[0].upper() + self.title[1:]
+        return self.title if self.title == "chrF" else self.title[0].upper() + self.title[1:]
 
     def of(self, sums: Sums) -> float:
         return float(
@@ -42,7 +43,7 @@ class Metric:
         return ours - theirs if self.higher_is_better else 1 - ours / theirs
 
     def spell_gain(self, gain: float) -> str:
-        in_points = format(gain, f"z{self.style}").replace("%", " points")
+        in_points = format(gain, f"z{self.style}").removesuffix("%") + " points"
         return in_points if self.higher_is_better else f"{gain:z.1%}"
 
 
@@ -74,5 +75,23 @@ def _span_f1(sums: Mapping[str, Any]) -> Any:
 
 MACRO_F1 = Metric("macro_f1", "macro F1", _macro_f1, ".1%", True)
 SPAN_F1 = Metric("span_f1", "span F1", _span_f1, ".1%", True)
+
+
+def _by_sacrebleu(name: str, title: str) -> Metric:
+    """Its counts for each text add up to a corpus's, which is how sacreBLEU itself resamples."""
+
+    def of_totals(sums: Mapping[str, Any]) -> Any:
+        import sacrebleu
+
+        score = getattr(sacrebleu, name.upper())()._compute_score_from_stats
+        return np.apply_along_axis(
+            lambda row: score(row.tolist()).score, -1, sums[f"{name}_counts"]
+        )
+
+    return Metric(name, title, of_totals, ".1f", True, digits=2, perfect=100)
+
+
+BLEU, CHRF = _by_sacrebleu("bleu", "BLEU"), _by_sacrebleu("chrf", "chrF")
+EXACT = Metric("exact_accuracy", "exact", lambda s: s["correct"] / s["texts"], ".1%", True)
 LANGUAGE_METRICS = (PERPLEXITY, ACCURACY, BITS_PER_CHAR, UNKNOWN_RATE)
-METRICS = {each.name: each for each in (*LANGUAGE_METRICS, MACRO_F1, SPAN_F1)}
+METRICS = {each.name: each for each in (*LANGUAGE_METRICS, MACRO_F1, SPAN_F1, BLEU, CHRF, EXACT)}

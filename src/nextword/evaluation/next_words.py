@@ -5,8 +5,9 @@ from math import ceil
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
-from nextword.corpus.normalized import read_split
+from nextword.corpus.normalized import read_conditions, read_split
 from nextword.corpus.text.codec import END, UNKNOWN
 from nextword.evaluation.held_out import Evaluation
 from nextword.evaluation.metrics import ACCURACY, LANGUAGE_METRICS
@@ -27,7 +28,8 @@ def evaluate_next_words(
 ) -> Evaluation:
     """Score a split of normalised text through the model's own vocabulary."""
     batches = (each.to_pylist() for each in read_split(normalized, split))
-    return evaluate_texts(score, vocabulary, batches, vocabulary.rules.stream, seen)
+    labels = read_conditions(normalized, split)
+    return evaluate_texts(score, vocabulary, batches, vocabulary.rules.stream, labels, seen)
 
 
 def evaluate_texts(
@@ -35,6 +37,7 @@ def evaluate_texts(
     vocabulary: Vocabulary,
     batches: Iterable[list[str]],
     in_blocks: bool,
+    labels: pa.DictionaryArray | None = None,
     seen: Callable[[Texts], Flags] | None = None,
 ) -> Evaluation:
     """The sums are for each text or, `in_blocks`, for each stretch of some thousand characters."""
@@ -45,7 +48,8 @@ def evaluate_texts(
         ids.append(encoded.texts.ids[1:])
         spelling.append(encoded.spelling(literal_is_free=True))
         lengths += [len(text) + 1 for text in batch]
-    texts, characters = Texts(np.concatenate(ids), vocabulary.rules.stream), np.cumsum(lengths)
+    texts = Texts(np.concatenate(ids), vocabulary.rules.stream, vocabulary.condition_ids(labels))
+    characters = np.cumsum(lengths)
     found, targets = score(texts), texts.ids[1:]
     # A word of several pieces is counted at its first, and is right only if they all are.
     is_first = vocabulary.begin_units(texts.ids[:-1], targets)

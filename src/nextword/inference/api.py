@@ -1,38 +1,38 @@
-"""A trained model at work. The command line, the stages and the served model all come here."""
+"""A language model at work. The command line, the stages and the served model all come here."""
 
-import os
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from itertools import repeat
 
 import numpy as np
-import torch
+import pyarrow as pa
 
-from nextword.baselines.labellers_folder import LABELLING_BASELINE, load_labeller
+from nextword.corpus.conditions import find_condition
+from nextword.corpus.labels import as_label
 from nextword.corpus.text.spacing import opens
+from nextword.decoding.bans import bans_of
+from nextword.decoding.beams import beam_search
+from nextword.decoding.constraints import Constraints
+from nextword.decoding.decoder import Decoder, Written
+from nextword.decoding.ensemble import Ensemble
 from nextword.evaluation.bootstrap import Interval
-from nextword.inference.at_work import ModelAtWork
-from nextword.inference.bans import bans_of
-from nextword.inference.constraints import Constraints
+from nextword.evaluation.held_out import Evaluation
+from nextword.inference.at_work import NO_VECTORS, ModelAtWork, paired
 from nextword.inference.context import Context, Prediction
-from nextword.inference.decoding import Decoder, Written
-from nextword.inference.ensemble import Ensemble
-from nextword.inference.labellers_at_work import Classifier, Tagger
-from nextword.inference.loading import kind_of, open_ensemble
 from nextword.inference.measuring import intervals, measure, normalized
 from nextword.inference.scored import Scored
 from nextword.inference.scoring import Scorer
 from nextword.inference.token_losses import TokenScorer
-from nextword.model.devices import choose_device
-from nextword.model.folder import load_model
 from nextword.model.log_sums import LogSums
+from nextword.model.predictor import Predictor
 from nextword.project.errors import NextwordError
 from nextword.project.params import Cache, Decoding
-from nextword.tasks.answering import Answerer
 from nextword.tokens.encoding import encode_texts
 from nextword.tokens.score import Flags, Floats
 from nextword.tokens.vocabulary import Vocabulary, check_text
+
+REMEMBERED_CONDITIONS = 4  # each holds a copy of the network
 
 
 @dataclass(frozen=True)
@@ -59,11 +59,29 @@ class Model(ModelAtWork):
     def __reduce__(self) -> tuple[object, ...]:
         return Model, (self.ensemble, self.vocabulary)
 
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        """The labels that it can be given. An n-gram model takes none."""
+        predictor = self.ensemble.predictor
+        return self.vocabulary.labels if predictor and predictor.network.shifts else ()
+
+    def given(self, condition: object) -> Model:
+        """The model that writes and scores in the manner of one label; for None, this one."""
+        if condition is None:
+            return self
+        return self._given(self.conditions.index(find_condition(condition, self.conditions)) + 1)
+
     def score(
-        self, text: str, cache: Cache | None = None, end: bool = True, fast: bool = False
+        self,
+        text: str,
+        cache: Cache | None = None,
+        end: bool = True,
+        fast: bool = False,
+        adapt: bool = False,
+        condition: str | None = None,
     ) -> Scored:
         """The probability of one whole text. See `scorer`."""
-        return self.scorer(False, cache, end, fast).score([text])[0]
+        return self.given(condition).scorer(False, cache, end, fast, adapt).score([text])[0]
 
     def score_all(
         self,
@@ -72,54 +90,72 @@ class Model(ModelAtWork):
         cache: Cache | None = None,
         end: bool = True,
         fast: bool = False,
+        adapt: bool = False,
+        condition: str | None = None,
     ) -> Iterator[Scored]:
         """Score any number of texts, in order and in constant memory. See `scorer`."""
         if isinstance(texts, str):
             raise NextwordError("score_all takes many texts; for one, use score")
-        return self.scorer(carry, cache, end, fast).stream(texts)
+        return self.given(condition).scorer(carry, cache, end, fast, adapt).stream(texts)
 
     def scorer(
-        self, carry: bool = False, cache: Cache | None = None, end: bool = True, fast: bool = False
+        self,
+        carry: bool = False,
+        cache: Cache | None = None,
+        end: bool = True,
+        fast: bool = False,
+        adapt: bool = False,
     ) -> Scorer:
         """With `carry`, a stream model keeps its state from text to text; a cache always does.
 
         Without `end`, a text's end is no target. `fast` estimates each softmax's denominator.
+        With `adapt`, a copy of the model learns from each word once it has scored it.
         """
+        if fast and adapt:
+            raise NextwordError("to adapt takes the exact softmax, so leave fast out")
         if carry and not self.vocabulary.rules.stream:
             raise NextwordError(
                 "this model was trained on independent texts, so it has no state to carry; "
                 "that needs normalize.stream"
             )
         sums = self._estimated_sums if fast else self._exact_sums
-        tokens = TokenScorer(self.ensemble, sums, self._starts, carry, cache or self.ensemble.cache)
+        ensemble = self.ensemble.adapting(adapt)
+        adapter = ensemble.adapter(self.vocabulary.all_counts)
+        tokens = TokenScorer(ensemble, sums, self._starts, carry, cache or ensemble.cache, adapter)
         return Scorer(tokens, self.vocabulary, end)
 
-    def evaluate(self, texts: Iterable[str]) -> dict[str, Interval]:
+    def evaluate(
+        self, texts: Iterable[str], conditions: Iterable[object] | None = None, adapt: bool = False
+    ) -> dict[str, Interval]:
         """The evaluate stage's figures, by name, each with its 95% interval."""
         if isinstance(texts, str):
             raise NextwordError("evaluate takes many texts; for one, use score")
-        lines = (check_text(text).rstrip("\r\n") for text in texts)
-        rules = self.vocabulary.rules
-        return intervals(
-            measure(self.ensemble, self.vocabulary, normalized(lines, rules), rules.stream)
+        given = (
+            zip(texts, repeat(None)) if conditions is None else paired(texts, conditions, "labels")
         )
+        rows = ((check_text(text).rstrip("\r\n"), as_label(label)) for text, label in given)
+        return intervals(self.measure(normalized(rows, self.rules), self.rules.stream, adapt))
+
+    def measure(self, table: pa.Table, in_blocks: bool, adapt: bool = False) -> Evaluation:
+        """On texts, and perhaps their labels, as the normalize stage leaves them."""
+        return measure(self.ensemble.adapting(adapt), self.vocabulary, table, in_blocks)
 
     def embed_batch(self, texts: list[str]) -> Floats:
         if self.ensemble.predictor is None:
-            raise NextwordError(
-                "a baseline has no vectors: name a network, such as data/models/lstm"
-            )
+            raise NextwordError(NO_VECTORS)
         words = [self.vocabulary.split(check_text(text).rstrip("\r\n")) for text in texts]
         return self.ensemble.predictor.mean_vectors(encode_texts(words, self.vocabulary).texts)
 
     def start(
-        self, text: str = "", cache: Cache | None = None, banned: Sequence[str] = ()
+        self,
+        text: str = "",
+        cache: Cache | None = None,
+        banned: Sequence[str] = (),
+        adapt: bool = False,
     ) -> Context:
         """A context that has read `text`, and can be advanced a word at a time and copied."""
-        bans = bans_of(banned, self.vocabulary.rules)
-        return Context(self.ensemble, self.vocabulary, cache or self.ensemble.cache, bans).advance(
-            text
-        )
+        bans, ensemble = bans_of(banned, self.rules), self.ensemble.adapting(adapt)
+        return Context(ensemble, self.vocabulary, cache or ensemble.cache, bans).advance(text)
 
     def predict(
         self,
@@ -128,16 +164,22 @@ class Model(ModelAtWork):
         complete: bool = False,
         cache: Cache | None = None,
         banned: Sequence[str] = (),
+        condition: str | None = None,
     ) -> list[Prediction]:
         """The likeliest words after `text` or, with `complete`, endings of its last word."""
-        if complete:
-            return self.start("", cache, banned).predict(top, typed=text)
-        return self.start(text, cache, banned).predict(top)
+        read, typed = ("", text) if complete else (text, "")
+        return self.given(condition).start(read, cache, banned).predict(top, typed)
 
     def generate(
-        self, prompt: str = "", decoding: Decoding | None = None, seed: int | None = None
+        self,
+        prompt: str = "",
+        decoding: Decoding | None = None,
+        seed: int | None = None,
+        condition: str | None = None,
     ) -> Generation:
         """Continue a prompt. Without a seed, every call draws afresh."""
+        if condition is not None:
+            return self.given(condition).generate(prompt, decoding, seed)
         vocabulary, decoding = self.vocabulary, decoding or Decoding()
         if seed is not None and seed < 0:
             raise NextwordError(f"the seed is {seed}, but should be 0 or more")
@@ -147,7 +189,10 @@ class Model(ModelAtWork):
         constraints = Constraints(vocabulary, decoding, prompt.endswith(" "), begun)
         decoder = Decoder(self.ensemble, decoding, constraints)
         if decoding.beams:
-            written = decoder.beam_search(np.array(ids))
+            cursor = self.ensemble.advance(np.array(ids)[:, None], None)
+            (written,) = beam_search(
+                decoder, np.array([ids]), cursor, np.array([decoder.most_steps])
+            )
         else:
             # Seeded by the prompt too, so that prompts do not all have the same luck.
             random = np.random.default_rng(None if seed is None else [seed, *ids[-100:]])
@@ -168,6 +213,16 @@ class Model(ModelAtWork):
             added = f" {added}"
         return Continuation(prompt + added, self.vocabulary.units(list(written.ids)), written.ended)
 
+    @cached_property
+    def _given(self) -> Callable[[int], Model]:
+        @lru_cache(REMEMBERED_CONDITIONS)
+        def given(condition: int) -> Model:
+            assert self.ensemble.predictor is not None
+            predictor = Predictor(self.ensemble.predictor.network.given(condition))
+            return Model(replace(self.ensemble, predictor=predictor), self.vocabulary)
+
+        return given
+
     @property
     def _starts(self) -> Flags | None:
         return self.vocabulary.pieces.starts if self.vocabulary.subwords else None
@@ -185,23 +240,3 @@ class Model(ModelAtWork):
 
         predictor = self.ensemble.predictor
         return estimated_sums(predictor, self.vocabulary, self._starts) if predictor else None
-
-
-def load(
-    path: str | os.PathLike[str], device: str | torch.device = "cpu"
-) -> Model | Classifier | Tagger:
-    """Open a folder such as data/models/lstm, data/models/ngram or data/mixtures/lstm.
-
-    The device is cpu, cuda, cuda:N or auto.
-    """
-    folder, place = Path(path).expanduser(), choose_device(device)
-    kind, task = kind_of(folder)
-    if task == "language":
-        return Model(*open_ensemble(folder, place))
-    if kind == LABELLING_BASELINE.title:
-        answering, vocabulary = load_labeller(folder)
-    else:
-        trained = load_model(folder)
-        vocabulary = trained.vocabulary
-        answering = Answerer(trained.network.to(place), vocabulary)
-    return (Tagger if task == "tag" else Classifier)(answering, vocabulary)

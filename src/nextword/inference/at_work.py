@@ -7,6 +7,7 @@ from typing import Any
 from nextword.corpus.cleaning import batches
 from nextword.inference.scored import BATCH_CHARACTERS
 from nextword.project.errors import NextwordError
+from nextword.project.params import NormalizeParams
 from nextword.tokens.score import Floats
 from nextword.tokens.vocabulary import LONGEST_READ_WHOLE, Vocabulary, check_text
 
@@ -15,7 +16,9 @@ USES = {
     "language": ("a language model", ("score", "predict", "generate")),
     "classify": ("a classifier", ("classify",)),
     "tag": ("a tagger", ("tag",)),
+    "translate": ("a translator", ("translate",)),
 }
+NO_VECTORS = "a baseline has no vectors: name a network, such as data/models/lstm"
 
 
 class WrongTaskError(NextwordError, AttributeError):
@@ -28,7 +31,9 @@ class ModelAtWork(ABC):
 
     def __getattr__(self, name: str) -> Any:
         """Python comes here only for what this kind of model does not have."""
-        command = {"start": "predict", "scorer": "score"}.get(name, name.partition("_")[0])
+        command = {"start": "predict", "given": "generate", "scorer": "score"}.get(
+            name, name.partition("_")[0]
+        )
         if any(command in commands for _, commands in USES.values()) and hasattr(
             type(self), "task"
         ):
@@ -38,6 +43,11 @@ class ModelAtWork(ABC):
                     f"this model is {kind}, so use {' or '.join(own)}, not {command}"
                 )
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+    @property
+    def rules(self) -> NormalizeParams:
+        """By which it reads."""
+        return (self.vocabulary.source or self.vocabulary).rules
 
     def embed(self, text: str) -> Floats:
         """One text as a vector; zeros, if it has no words."""
@@ -65,3 +75,13 @@ def in_batches(texts: Iterable[str], method: str) -> Iterator[list[str]]:
     if isinstance(texts, str):
         raise NextwordError(f"{method}_all takes many texts; for one, use {method}")
     return batches((check_text(text, LONGEST_READ_WHOLE) for text in texts), BATCH_CHARACTERS)
+
+
+def paired(ones: Iterable[Any], others: Iterable[Any], name: str) -> list[tuple[Any, Any]]:
+    """Texts to evaluate on, each with its label or the like."""
+    if isinstance(ones, str) or isinstance(others, str):
+        raise NextwordError(f"evaluate takes many texts, and their {name}")
+    left, right = list(ones), list(others)
+    if len(left) != len(right):
+        raise NextwordError(f"there are {len(left):,} texts, but {len(right):,} {name}")
+    return list(zip(left, right, strict=True))

@@ -11,7 +11,7 @@ import numpy as np
 
 from nextword.corpus.text.letters import APOSTROPHES, is_in_word, is_letter, is_mark
 from nextword.corpus.text.subwords import spell
-from nextword.inference.ensemble import Cursor, Ensemble
+from nextword.decoding.ensemble import Cursor, Ensemble
 from nextword.tokens.score import Flags, Floats
 from nextword.tokens.vocabulary import Vocabulary
 

@@ -18,10 +18,10 @@ from nextword.corpus.text.codec import END, SPECIAL_TOKENS, UNKNOWN
 from nextword.corpus.text.letters import UNSPACED, is_letter
 from nextword.corpus.text.spacing import opens
 from nextword.corpus.text.subwords import LINE_BREAK
-from nextword.inference.bans import Bans
+from nextword.decoding.bans import Bans
+from nextword.decoding.ensemble import Cursor, Ensemble
 from nextword.inference.cache import RecentWords, empty_cache
 from nextword.inference.completion import WordSearch, part_last_word
-from nextword.inference.ensemble import Cursor, Ensemble
 from nextword.project.errors import NextwordError
 from nextword.project.params import Cache
 from nextword.tokens.score import Floats
@@ -50,6 +50,7 @@ class Context:
     ) -> None:
         self._ensemble, self._vocabulary, self._bans = ensemble, vocabulary, bans
         self._recent: RecentWords | None = empty_cache(cache, ensemble.predictor)
+        self._adapter = ensemble.adapter(vocabulary.all_counts)
         self._recent_spellings: tuple[str, ...] = ()
         self._open(None)
 
@@ -62,7 +63,7 @@ class Context:
         return self
 
     def end_text(self) -> Self:
-        """Start a new text. A stream model keeps its state, and a cache keeps its words."""
+        """Start a new text. A stream model keeps its state, and a cache and `adapt` their words."""
         self._remember(END, "")
         self._open(self._cursor if self._vocabulary.rules.stream else None)
         return self
@@ -126,7 +127,7 @@ class Context:
             total = math.exp(ahead._word_has_ended())
             found.append((SPECIAL_TOKENS[END], math.exp(ahead._log_probabilities()[END]), True))
             line_break = self._vocabulary.ids[LINE_BREAK]
-            if ahead._tail and self._vocabulary.counts[line_break]:
+            if ahead._tail and self._vocabulary.all_counts[line_break]:
                 found.append(("\n", math.exp(ahead._log_probabilities()[line_break]), False))
         found.sort(key=lambda each: -each[1])
         return [Prediction(word, p / total, ends) for word, p, ends in found[:top] if p > 0]
@@ -191,7 +192,7 @@ class Context:
         return self._log_probabilities_at(cursor).exp_().numpy()
 
     def _log_probabilities_at(self, cursor: Cursor) -> Tensor:
-        found = self._ensemble.logits(cursor).log_softmax(1)
+        found = self._ensemble.logits(cursor, self._adapter).log_softmax(1)
         if self._recent:
             votes = self._recent.votes_for_next(cursor.features) / (1 + self._ensemble.ngram_weight)
             by_word = torch.zeros_like(found).index_add_(1, self._recent.words, votes)
@@ -207,7 +208,7 @@ class Context:
     def _read(self, tokens: list[str]) -> None:
         ids = self._vocabulary.encode(tokens)
         self._tail = (*self._tail, *ids)[-self._bans.reach - 4 :]
-        if self._recent:
+        if self._recent or self._adapter:
             for id, token in zip(ids, tokens, strict=True):
                 self._remember(id, token)
                 self._step([id], self._cursor)
@@ -215,10 +216,12 @@ class Context:
             self._step(ids, self._cursor)
 
     def _remember(self, id: int, token: str) -> None:
+        features = self._cursor.features
+        word = torch.tensor([id], device=features.device)
+        if self._adapter:
+            self._adapter = self._adapter.after(features, word)
         if self._recent:
-            self._recent = self._recent.add(
-                self._cursor.features, self._recent.words.new_tensor([id])
-            )
+            self._recent = self._recent.add(features, word)
             self._recent_spellings = (*self._recent_spellings, token)[-self._recent.cache.words :]
 
     def _open(self, cursor: Cursor | None) -> None:

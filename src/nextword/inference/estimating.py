@@ -17,9 +17,9 @@ from safetensors import SafetensorError
 from torch import Tensor
 from torch.nn import functional
 
-from nextword.inference.constraints import Constraints
-from nextword.inference.decoding import Decoder
-from nextword.inference.ensemble import Ensemble
+from nextword.decoding.constraints import Constraints
+from nextword.decoding.decoder import Decoder
+from nextword.decoding.ensemble import Ensemble
 from nextword.model.log_sums import NEVER, LogSums
 from nextword.model.predictor import Predictor
 from nextword.project.errors import NextwordError

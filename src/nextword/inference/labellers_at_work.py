@@ -16,7 +16,7 @@ from nextword.corpus.text.words import offsets_of, words_to_tag
 from nextword.evaluation.answers import Answers, evaluate_answers
 from nextword.evaluation.bootstrap import Interval
 from nextword.evaluation.held_out import Evaluation
-from nextword.inference.at_work import ModelAtWork, in_batches, one_text
+from nextword.inference.at_work import NO_VECTORS, ModelAtWork, in_batches, one_text, paired
 from nextword.inference.measuring import intervals
 from nextword.inference.scored import BATCH_CHARACTERS
 from nextword.project.errors import NextwordError, listing
@@ -92,9 +92,7 @@ class Labeller(ModelAtWork):
 
     def embed_batch(self, texts: list[str]) -> Floats:
         if not isinstance(self.answering, Answerer):
-            raise NextwordError(
-                "a baseline has no vectors: name a network, such as data/models/lstm"
-            )
+            raise NextwordError(NO_VECTORS)
         return self.answering.vectors(Worded.of(list(map(self.split, texts))))
 
     def split(self, text: str) -> list[str]:
@@ -155,7 +153,7 @@ class Classifier(Labeller):
     def evaluate(self, texts: Iterable[str], labels: Iterable[object]) -> dict[str, Interval]:
         """The evaluate stage's figures, by name, each with its 95% interval."""
         rules = self.vocabulary.rules
-        pairs = _paired(texts, labels, "texts", "labels")
+        pairs = paired(texts, labels, "labels")
         checked = ((check_text(text, LONGEST_READ_WHOLE), label) for text, label in pairs)
         return self._intervals((normalize(text, rules), as_label(label)) for text, label in checked)
 
@@ -189,7 +187,7 @@ class Tagger(Labeller):
     ) -> dict[str, Interval]:
         """The evaluate stage's figures, from a list of words and a list of tags for each text."""
         rows = []
-        for number, (its_words, its_tags) in enumerate(_paired(words, tags, "texts", "tags"), 1):
+        for number, (its_words, its_tags) in enumerate(paired(words, tags, "tags"), 1):
             if isinstance(its_words, str) or len(its_words) != len(its_tags):
                 raise NextwordError(f"text {number} should be a list of words, with a tag for each")
             rows.append((_as_text(its_words), list(its_words), list(map(str, its_tags))))
@@ -203,12 +201,3 @@ def _as_text(text: Any) -> str:
         raise NextwordError(
             f"a text should be a string or a list of them, not {text!r:.60}"
         ) from None
-
-
-def _paired(ones: Iterable[Any], others: Iterable[Any], *names: str) -> list[tuple[Any, Any]]:
-    if isinstance(ones, str):
-        raise NextwordError("evaluate takes many texts, and their labels")
-    left, right = list(ones), list(others)
-    if len(left) != len(right):
-        raise NextwordError(f"there are {len(left):,} {names[0]}, but {len(right):,} {names[1]}")
-    return list(zip(left, right, strict=True))

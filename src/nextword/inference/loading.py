@@ -1,4 +1,4 @@
-"""Opening any of the three folders that can predict: a network's, an n-gram's or a mixture's."""
+"""Opening any folder that can be put to work: a network's, a baseline's or a mixture's."""
 
 import json
 import os
@@ -7,17 +7,42 @@ from pathlib import Path
 
 import torch
 
+from nextword.baselines.baseline_folder import BASELINE, load_baseline
 from nextword.baselines.ngram_folder import NGRAM_MODEL, load_ngram
-from nextword.inference.ensemble import Ensemble
+from nextword.decoding.ensemble import Ensemble
+from nextword.inference.api import Model
+from nextword.inference.labellers_at_work import Classifier, Tagger
+from nextword.inference.mixture_folder import MIXTURE, open_mixture
+from nextword.inference.translator_at_work import Translator
+from nextword.model.devices import choose_device
 from nextword.model.folder import load_model
 from nextword.model.predictor import Predictor
-from nextword.project.errors import NextwordError
-from nextword.project.files import atomic, digest
-from nextword.project.formats import LABEL, REMAKE, Format
-from nextword.project.params import Cache
+from nextword.project.formats import LABEL
+from nextword.tasks.answering import Answerer
+from nextword.tasks.translating import Translating
 from nextword.tokens.vocabulary import Vocabulary
 
-MIXTURE = Format("mixture", version=1)
+
+def load(
+    path: str | os.PathLike[str], device: str | torch.device = "cpu"
+) -> Model | Classifier | Tagger | Translator:
+    """Open a folder such as data/models/lstm, data/models/ngram or data/mixtures/lstm.
+
+    The device is cpu, cuda, cuda:N or auto.
+    """
+    folder, place = Path(path).expanduser(), choose_device(device)
+    kind, task = kind_of(folder)
+    if task == "language":
+        return Model(*open_ensemble(folder, place))
+    if kind == BASELINE.title:
+        answering, vocabulary = load_baseline(folder)
+    else:
+        trained = load_model(folder)
+        asking = Translating if task == "translate" else Answerer
+        answering = asking(trained.network.to(place), vocabulary := trained.vocabulary)
+    if task == "translate":
+        return Translator(answering, vocabulary)
+    return (Tagger if task == "tag" else Classifier)(answering, vocabulary)
 
 
 def kind_of(folder: Path) -> tuple[str | None, str]:
@@ -34,34 +59,6 @@ def open_ensemble(folder: Path, device: torch.device) -> tuple[Ensemble, Vocabul
         ngram, vocabulary = load_ngram(folder)
         return Ensemble(None, ngram), vocabulary
     if kind == MIXTURE.title:
-        return _open_mixture(folder, device)
+        return open_mixture(folder, device)
     trained = load_model(folder)
     return Ensemble(Predictor(trained.network.to(device))), trained.vocabulary
-
-
-def save_mixture(
-    folder: Path, network: Path, ngram: Path, ngram_weight: float, cache: Cache | None
-) -> None:
-    """It names its parts and holds no copy, so that the training text is in one place only."""
-    parts = {os.path.relpath(each, folder): digest(each / LABEL) for each in (network, ngram)}
-    with atomic(folder) as scratch:
-        scratch.mkdir()
-        settings = cache.model_dump() if cache else None
-        MIXTURE.label(scratch, parts=parts, ngram_weight=ngram_weight, cache=settings)
-
-
-def _open_mixture(folder: Path, device: torch.device) -> tuple[Ensemble, Vocabulary]:
-    with MIXTURE.open(folder) as config:
-        network, ngram = parts = [
-            Path(os.path.normpath(folder.resolve() / p)) for p in config["parts"]
-        ]
-        for part, expected in zip(parts, config["parts"].values(), strict=True):
-            if not (part / LABEL).exists():
-                raise NextwordError(f"{folder} needs {part}: move the three folders together")
-            if digest(part / LABEL) != expected:
-                raise NextwordError(f"{folder} was fitted for another {part.name}; {REMAKE}")
-        trained = load_model(network)
-        predictor = Predictor(trained.network.to(device))
-        cache = Cache(**config["cache"]) if config["cache"] else None
-        ensemble = Ensemble(predictor, load_ngram(ngram)[0], config["ngram_weight"], cache)
-        return ensemble, trained.vocabulary

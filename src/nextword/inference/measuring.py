@@ -1,17 +1,22 @@
 """A model's held-out figures on any texts, by the evaluate stage's own sums."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from functools import partial
 from itertools import pairwise
+from operator import itemgetter
 
 import numpy as np
+import pyarrow as pa
 
-from nextword.corpus.cleaning import batches, clean
+from nextword.corpus.cleaning import batches, clean_labelled
+from nextword.corpus.conditions import find_condition
+from nextword.corpus.normalized import CONDITION
+from nextword.decoding.ensemble import Ensemble
 from nextword.evaluation.bootstrap import Bootstrap, Interval
 from nextword.evaluation.held_out import Evaluation
 from nextword.evaluation.next_words import evaluate_texts
-from nextword.inference.ensemble import Ensemble
 from nextword.inference.token_losses import TokenScorer
+from nextword.model.adapter import Adapter
 from nextword.project.errors import NextwordError
 from nextword.project.params import NormalizeParams
 from nextword.tokens.score import Score
@@ -22,27 +27,33 @@ MIXED_TARGETS = 50_000  # at once, as a cache needs their features
 
 
 def normalized(
-    records: Iterable[str | None], rules: NormalizeParams, sentences: bool = False
-) -> list[list[str]]:
-    """In batches, as the normalize stage leaves a split that it is given."""
-    cleaned = (clean(batch, rules, sentences, cut=not rules.stream) for batch in batches(records))
-    found = [each.texts.to_pylist() for each in cleaned if len(each.texts)]
-    if not found:
+    rows: Iterable[tuple[str | None, str | None]], rules: NormalizeParams, sentences: bool = False
+) -> pa.Table:
+    """Texts with their labels, if any, as the normalize stage leaves a split that it is given."""
+    clean = partial(clean_labelled, rules=rules, sentences=sentences, cut=not rules.stream)
+    found = [clean(batch).table for batch in batches(rows, text_of=itemgetter(0))]
+    if not any(map(len, found)):
         raise NextwordError("there is no text to evaluate on, or none that the model's rules leave")
-    return found
+    return pa.concat_tables(found)
 
 
 def measure(
-    ensemble: Ensemble, vocabulary: Vocabulary, texts: Iterable[list[str]], in_blocks: bool
+    ensemble: Ensemble, vocabulary: Vocabulary, table: pa.Table, in_blocks: bool
 ) -> Evaluation:
     def score(texts: Texts) -> Score:
-        if ensemble.predictor and ensemble.ngram:
-            return _mixed(ensemble, texts)
+        if ensemble.predictor and (ensemble.ngram or ensemble.adaptation):
+            return _mixed(ensemble, ensemble.adapter(vocabulary.all_counts), texts)
         alone = ensemble.predictor or ensemble.ngram
         assert alone is not None
         return alone.score(texts)
 
-    return evaluate_texts(score, vocabulary, texts, in_blocks)
+    labels = None
+    if CONDITION in table.column_names and table[CONDITION].null_count < len(table):
+        labels = table[CONDITION].dictionary_encode().combine_chunks()
+        if (ids := vocabulary.condition_ids(labels)) is not None and not ids.any():
+            find_condition(labels.dictionary[0].as_py(), vocabulary.labels)  # for its error
+    texts = (each.to_pylist() for each in table["text"].chunks if len(each))
+    return evaluate_texts(score, vocabulary, texts, in_blocks, labels)
 
 
 def intervals(evaluation: Evaluation) -> dict[str, Interval]:
@@ -50,11 +61,12 @@ def intervals(evaluation: Evaluation) -> dict[str, Interval]:
     return {each.key: Bootstrap.of(each, sums).interval("") for each in evaluation.metrics}
 
 
-def _mixed(ensemble: Ensemble, texts: Texts) -> Score:
+def _mixed(ensemble: Ensemble, adapter: Adapter | None, texts: Texts) -> Score:
     """Only each target's probability is mixed, so it is not known which word was likeliest."""
     assert ensemble.predictor is not None
-    scorer = TokenScorer(ensemble, ensemble.predictor.sums, None, texts.stream, ensemble.cache)
-    cuts = texts.bounds[np.searchsorted(texts.bounds, np.arange(0, texts.size, MIXED_TARGETS))]
-    edges = pairwise(np.unique([*cuts, texts.size]))
-    parts = (replace(texts, ids=texts.ids[start : stop + 1]) for start, stop in edges)
+    scorer = TokenScorer(
+        ensemble, ensemble.predictor.sums, None, texts.stream, ensemble.cache, adapter
+    )
+    cuts = np.searchsorted(texts.bounds, [*range(0, texts.size, MIXED_TARGETS), texts.size])
+    parts = (texts.part(first, stop) for first, stop in pairwise(np.unique(cuts)))
     return Score(np.concatenate([scorer.plain_losses(part) for part in parts]), None)

@@ -13,9 +13,12 @@ class Sample(BaseModel):
     prompt: str
     unknown_words: list[str]
     labelled: dict[str, str]  # each continuation, by how it was chosen
+    by_condition: bool = False  # or else by the label that the model was given
 
     @property
     def title(self) -> str:
+        if self.by_condition:
+            return "Given each label"
         return f'"{" ".join(self.prompt.split())}"' if self.prompt else "No prompt"
 
 

@@ -10,8 +10,9 @@ from torch import Tensor
 
 from nextword.baselines.kneser_ney import Ngram
 from nextword.corpus.text.codec import END, UNKNOWN
+from nextword.decoding.ensemble import Ensemble
 from nextword.inference.cache import Votes, empty_cache
-from nextword.inference.ensemble import Ensemble
+from nextword.model.adapter import Adapter
 from nextword.model.devices import exact_float32
 from nextword.model.log_sums import LogSums
 from nextword.model.predictor import Predictor, in_text_order
@@ -33,7 +34,7 @@ class Losses:
 
 
 class TokenScorer:
-    """Keeps what passes from one batch of texts to the next: the state, and the cache's words."""
+    """Keeps what passes from one batch of texts to the next: the state, and what it has learnt."""
 
     def __init__(
         self,
@@ -42,7 +43,9 @@ class TokenScorer:
         starts: Flags | None,
         carry: bool,
         cache: Cache | None,
+        adapter: Adapter | None = None,
     ) -> None:
+        self.adapter = adapter
         self.ensemble, self.sums, self.starts, self.carry = ensemble, sums, starts, carry
         # To the model every unknown word is the same one; for ranking, each is itself.
         kinds = ("ids", "spellings", "starts")
@@ -91,13 +94,16 @@ class TokenScorer:
             parts.append(reading.features)
         self.state = reading.state if self.carry else None
         features = in_text_order(places, parts)
+        targets = predictor.network.tensor(texts.ids[1:].astype(np.int64))
+        if self.adapter:
+            starts = None if self.starts is None else features.new_tensor(self.starts)
+            self.adapter, losses = self.adapter.read(features, targets, starts)
+            return features, losses.clamp(min=0).cpu().numpy()
         # Texts that open alike, as a recogniser's hypotheses do, share the costly part.
         firsts, same = map(predictor.network.tensor, as_read.distinct_contexts())
         with exact_float32(predictor.device):
             sums = self.sums(features.index_select(0, firsts)).index_select(0, same)
-        own = predictor.logits_of(
-            features, predictor.network.tensor(texts.ids[1:].astype(np.int64))
-        )
+        own = predictor.logits_of(features, targets)
         losses = sums.logsumexp(1) - torch.stack([own, sums[:, 0]])
         return features, losses.clamp(min=0).cpu().numpy()
 

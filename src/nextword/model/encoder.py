@@ -26,8 +26,12 @@ class Architecture:
     dropout: float
     connection: Connection = "plain"
     gate: int = 0  # the width of the projection's gated branch; a model of version 1 has none
-    # Only a classifier or tagger heeds these.
     bidirectional: bool = False
+    conditions: int = 0  # the labels that a language model may be given
+    # Only a translator heeds these.
+    source_words: int = 0
+    attention: bool = True
+    # And only a classifier or tagger these.
     pooling: Pooling = "max"
     outputs: int = 0
     seq_len: int = 0  # the most words that are read as one row
@@ -69,15 +73,19 @@ class Encoder(nn.Module):
     @torch.no_grad()
     def fold_affixes(self) -> None:
         """Once training is over, one table gives the same vectors."""
-        self.embedding.copy_(self.vectors_of())
-        self.affixes = None
+        for part in self.modules():
+            if isinstance(part, Encoder):
+                part.embedding.copy_(part.vectors_of())
+                part.affixes = None
 
     def set_dropout(self, rate: float) -> None:
-        self.dropout.p = self.recurrent.dropout.p = rate
+        for part in self.modules():
+            if isinstance(part, LockedDropout):
+                part.p = rate
 
-    def word_vectors(self) -> list[nn.Parameter]:
-        """The tables with a row for each word."""
-        return [self.embedding]
+    def word_vectors(self) -> dict[nn.Parameter, Affixes | None]:
+        """The tables with a row for each word, and what their rows share."""
+        return {self.embedding: self.affixes}
 
     def tensor(self, array: NDArray[Any]) -> Tensor:
         """Move ids to the model's device without making the host wait."""

@@ -10,12 +10,18 @@ import torch
 from nextword.model.encoder import Architecture
 from nextword.model.labellers import ClassifierNetwork, TaggerNetwork
 from nextword.model.network import LanguageModel
-from nextword.project.files import atomic
-from nextword.project.formats import Format
+from nextword.model.translator import TranslatorNetwork
+from nextword.project.files import atomic, digest
+from nextword.project.formats import MODEL
+from nextword.tokens.ancestry import Ancestor, read_ancestry, write_ancestry
 from nextword.tokens.vocabulary import Vocabulary
 
-MODEL = Format("model", version=2)
-NETWORKS = {"language": LanguageModel, "classify": ClassifierNetwork, "tag": TaggerNetwork}
+NETWORKS = {
+    "language": LanguageModel,
+    "classify": ClassifierNetwork,
+    "tag": TaggerNetwork,
+    "translate": TranslatorNetwork,
+}
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,7 @@ class TrainedModel:
     network: Any  # of the class that the task makes
     vocabulary: Vocabulary
     task: str = "language"
+    ancestry: tuple[Ancestor, ...] = ()  # the parent first
 
 
 def save_model(model: TrainedModel, folder: Path) -> None:
@@ -32,7 +39,11 @@ def save_model(model: TrainedModel, folder: Path) -> None:
         scratch.mkdir()
         (scratch / "weights.safetensors").write_bytes(safetensors.torch.save(weights))
         model.vocabulary.save(scratch)
-        MODEL.label(scratch, task=model.task, architecture=asdict(model.network.architecture))
+        shape, ancestry = (
+            asdict(model.network.architecture),
+            write_ancestry(scratch, model.ancestry),
+        )
+        MODEL.label(scratch, task=model.task, architecture=shape, ancestry=ancestry)
 
 
 def load_model(folder: Path) -> TrainedModel:
@@ -42,4 +53,11 @@ def load_model(folder: Path) -> TrainedModel:
         with torch.random.fork_rng(devices=[]):  # first weights are drawn, but not the caller's
             network = NETWORKS[task](Architecture(**config["architecture"]))
         network.load_state_dict(safetensors.torch.load_file(folder / "weights.safetensors"))
-        return TrainedModel(network.eval(), Vocabulary.load(folder), task)
+        return TrainedModel(network.eval(), Vocabulary.load(folder), task, read_ancestry(folder))
+
+
+def ancestry_through(parent: TrainedModel, folder: Path) -> tuple[Ancestor, ...]:
+    """That of a model which starts from the one in this folder."""
+    sizes = parent.network.count_parameters(), parent.vocabulary.training_tokens
+    own = Ancestor(folder.name, digest(folder), parent.task, *sizes, parent.vocabulary.seen)
+    return own, *parent.ancestry

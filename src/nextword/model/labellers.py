@@ -103,9 +103,9 @@ class ClassifierNetwork(Labeller):
     @property
     def pool(self) -> Pool:
         shape = self.architecture
-        backward = torch.zeros(self.width, dtype=torch.bool, device=self.embedding.device)
-        if shape.bidirectional:  # each layer's output is its forward units, then its backward ones
-            backward[shape.embedding :] = torch.arange(self.recurrent.width) // shape.units % 2 == 1
+        backward = functional.pad(
+            self.recurrent.reads_backwards(self.embedding), (shape.embedding, 0)
+        )
         return Pool(shape.pooling, backward)
 
     def scores(self, words: Words, passages: Passages, targets: int) -> Tensor:

@@ -1,12 +1,17 @@
 """The language model: embed each word, run the recurrent stack, score every possible next word."""
 
+import copy
+from typing import Any
+
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from nextword.corpus.text.codec import END
+from nextword.model.affixes import Affixes
 from nextword.model.encoder import Architecture, Encoder, lookup, new_word_vectors
-from nextword.model.recurrent import State
+from nextword.model.recurrent import LONGEST_MEMORY, State
 from nextword.tokens.texts import Batch, Integers
 
 
@@ -24,22 +29,47 @@ class Gate(nn.Module):
 
 
 class LanguageModel(Encoder):
-    def __init__(self, shape: Architecture) -> None:
-        super().__init__(shape)
+    def __init__(self, shape: Architecture, context: int = 0, memory: int = LONGEST_MEMORY) -> None:
+        """`context` is the width of whatever else the projection is given."""
+        super().__init__(shape, memory)
         width = shape.embedding if shape.tied else self.recurrent.width
-        both = self.recurrent.width + width
+        both = self.recurrent.width + width + context
         self.projection = nn.Linear(both, width) if shape.tied else None
         self.gate = Gate(both, shape.gate, width) if shape.gate else None
         self.output_norm = nn.LayerNorm(width)
         nn.init.constant_(self.output_norm.weight, 0.7)  # so that the first guesses are mild
         self.untied_weight = None if shape.tied else new_word_vectors(shape.words, width)
         self.output_bias = nn.Parameter(torch.zeros(shape.words))
+        # A label shifts each word's vector, and the features. Row 0 is no label, and stays zero.
+        self.shifts = None
+        if shape.conditions:
+            self.shifts = nn.Embedding(1 + shape.conditions, shape.embedding + width, padding_idx=0)
+            nn.init.zeros_(self.shifts.weight)
 
-    def forward(self, ids: Tensor, state: State | None = None) -> tuple[Tensor, State]:
+    def forward(
+        self, ids: Tensor, state: State | None = None, conditions: Tensor | None = None
+    ) -> tuple[Tensor, State]:
         """(steps, rows) to the features (steps, rows, width) that predict each next word."""
-        vectors = self.embed(ids)
+        of_input, of_output = self._shifts(conditions)
+        vectors = self.embed(ids) + of_input
         outputs, state = self.recurrent(vectors, state)
-        return self.project(outputs, vectors), state
+        return self.project(outputs, vectors) + of_output, state
+
+    @torch.no_grad()
+    def given(self, condition: int) -> LanguageModel:
+        """A plain model that is always given this label: the shifts go into two biases."""
+        plain = copy.deepcopy(self)
+        of_input, of_output = self._shifts(self.tensor(np.array([condition])))
+        plain.input_norm.bias.add_(of_input[0])
+        plain.output_norm.bias.add_(of_output[0])
+        plain.shifts = None
+        return plain
+
+    def _shifts(self, conditions: Tensor | None) -> tuple[Any, Any]:
+        if conditions is None or self.shifts is None:
+            return 0, 0
+        both, width = self.shifts(conditions), self.architecture.embedding
+        return both[..., :width], both[..., width:]
 
     def encode(self, ids: Tensor, state: State | None) -> tuple[Tensor, State]:
         """(steps, rows) to each word's vector, beside what the stack has made of it."""
@@ -62,7 +92,8 @@ class LanguageModel(Encoder):
 
     def read(self, batch: Batch, state: State | None = None) -> tuple[Tensor, State]:
         """The features (targets, width) of a batch. Its padding stops here."""
-        features, after = self(self.tensor(batch.inputs), state)
+        conditions = None if batch.conditions is None else self.tensor(batch.conditions)
+        features, after = self(self.tensor(batch.inputs), state, conditions)
         return features.flatten(0, 1).index_select(0, self.tensor(batch.positions)), after
 
     def output_layer(self, words: Tensor | None = None) -> tuple[Tensor, Tensor]:
@@ -73,11 +104,12 @@ class LanguageModel(Encoder):
         bias = functional.pad(self.output_bias[END:], (END, 0), value=-torch.inf)
         return weight, bias if words is None else bias.index_select(0, words)
 
-    def word_vectors(self) -> list[nn.Parameter]:
-        return [table for table in (self.embedding, self.untied_weight) if table is not None]
+    def word_vectors(self) -> dict[nn.Parameter, Affixes | None]:
+        untied = self.untied_weight
+        return super().word_vectors() | ({} if untied is None else {untied: None})
 
     @torch.no_grad()
-    def start_from(self, vectors: Tensor, counts: Integers) -> None:
+    def initialize(self, vectors: Tensor, counts: Integers) -> None:
         """No steps need be spent on learning what counting can tell."""
         self.embedding.copy_(vectors)
         smoothed = self.tensor(counts).clamp(min=1)

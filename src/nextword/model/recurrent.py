@@ -89,6 +89,11 @@ class RecurrentStack(nn.Module):
     def zero_state(self, like: Tensor) -> State:
         return like.new_zeros(len(self.layers), self.parts, like.shape[1], self.units)
 
+    def reads_backwards(self, like: Tensor) -> Tensor:
+        """(width,). Each layer's output is its forward units, and then any backward ones."""
+        second = torch.arange(self.width, device=like.device) // self.units % 2 == 1
+        return second & bool(self.backwards)
+
     def _join(self, below: Tensor, own: Tensor, depth: int) -> Tensor:
         match self.connection:
             case "plain":

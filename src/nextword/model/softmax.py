@@ -44,15 +44,20 @@ class Candidates:
         )
 
 
-def full_loss(network: LanguageModel, features: Tensor, targets: Integers) -> Tensor:
-    return linear_cross_entropy(features, *network.output_layer(), network.tensor(targets))[0]
+def full_loss(
+    network: LanguageModel, features: Tensor, targets: Integers, smoothing: float = 0
+) -> Tensor:
+    layer = network.output_layer()
+    return linear_cross_entropy(features, *layer, network.tensor(targets), smoothing)[0]
 
 
-def sampled_loss(network: LanguageModel, features: Tensor, drawn: Drawn) -> Tensor:
+def sampled_loss(
+    network: LanguageModel, features: Tensor, drawn: Drawn, smoothing: float = 0
+) -> Tensor:
     words, log_chance, targets = map(network.tensor, drawn)
     weight, bias = network.output_layer(words)
     # A word that is seldom in the set stands for the many like it that are not.
-    loss, of_target = linear_cross_entropy(features, weight, bias - log_chance, targets)
+    loss, of_target = linear_cross_entropy(features, weight, bias - log_chance, targets, smoothing)
     # That raises the targets' logits too. The gradient needs it; the loss that is shown does not.
     correction = (of_target + (1 - of_target) / log_chance[targets].exp()).log().sum()
     return loss + correction
@@ -64,10 +69,19 @@ class _LinearCrossEntropy(torch.autograd.Function):
 
     It takes a few rows at a time and finds their gradient at once (the probabilities, less one at
     the target), so the logits stay in cache and are never all in memory.
+
+    `smoothing` shares that much of each target out among all the words, in the gradient alone.
     """
 
     @staticmethod
-    def forward(ctx: Any, features: Tensor, weight: Tensor, bias: Tensor, targets: Tensor) -> Any:
+    def forward(
+        ctx: Any,
+        features: Tensor,
+        weight: Tensor,
+        bias: Tensor,
+        targets: Tensor,
+        smoothing: float = 0,
+    ) -> Any:
         kind = features.device.type
         dtype = torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else weight.dtype
         gradients = [torch.zeros_like(tensor) for tensor in (features, weight, bias)]
@@ -83,7 +97,9 @@ class _LinearCrossEntropy(torch.autograd.Function):
             probabilities = torch.addmm(bias, inputs, weight.T)[: len(wanted)].softmax(1, wide)
             of_target = probabilities.gather(1, wanted)
             of_targets[first : first + rows] = of_target[:, 0]
-            d_logits = probabilities.scatter_(1, wanted, of_target - 1)
+            d_logits = probabilities.scatter_(1, wanted, of_target - (1 - smoothing))
+            if smoothing:
+                d_logits -= bias.isfinite() * (smoothing / bias.isfinite().sum())
             d_bias += d_logits.sum(0)
             d_logits = _rounded_up(d_logits.to(dtype))
             d_features[first : first + rows] = (d_logits @ weight)[: len(wanted)]
@@ -94,7 +110,7 @@ class _LinearCrossEntropy(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, scale: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:
-        return *(gradient * scale for gradient in ctx.saved_tensors), None
+        return *(gradient * scale for gradient in ctx.saved_tensors), None, None
 
 
 def _rounded_up(matrix: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nextword.project import params
 from nextword.project.files import atomic, digest
-from nextword.project.layout import CODE, PACKAGE
+from nextword.project.layout import CODE, PACKAGE, from_root
 
 IMPORT = re.compile(r"^ *from nextword([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 # Each stage, and the settings whose defaults it falls back on.
@@ -18,7 +18,7 @@ STAGES: dict[str, tuple[type[params.Section], ...]] = {
     "train": (params.ModelParams, params.TrainParams),
     "evaluate": (),
     "generate": (params.GenerateParams,),
-    "analyze": (params.AnalysisParams, params.Cache, params.Decoding),
+    "analyze": (params.AnalysisParams, params.Cache, params.Adaptation, params.Decoding),
     "report": (),
 }
 # What a stage imports but its outputs owe nothing to. No stage's outputs owe anything to project/.
@@ -33,12 +33,16 @@ NO_EFFECT = {
 READING = ("codec.py", "passages.py", "placeholders.py", "spans.py", "words.py")
 
 
-def write_digests(task: str) -> None:
-    """For the stages to depend on."""
+def write_digests(given: params.Params) -> None:
+    """For the stages to depend on. They hold too what a stage's own params in dvc.yaml do not."""
+    parents = "".join(f"parent {digest(from_root(path))}\n" for path in given.starts_from)
+    more = dict.fromkeys(("normalize", "vocab", "train"), parents)
+    more["example"] = "with labels\n" * (given.corpus.condition is not None)
     with atomic(CODE) as scratch:
         scratch.mkdir()
         for stage in STAGES:
-            (scratch / stage).write_text(f"{task}\n{describe_code(stage)}")
+            lines = f"{given.task}\n{more.get(stage, '')}{describe_code(stage)}"
+            (scratch / stage).write_text(lines)
 
 
 def describe_code(stage: str) -> str:

@@ -76,6 +76,9 @@ class Format:
             yield config
 
 
+MODEL = Format("model", version=2)
+
+
 def read_record[Record](path: Path, kind: type[Record]) -> Record:
     """A JSON file that a stage wrote."""
     with reading(path):

@@ -37,6 +37,10 @@ class Outputs:
     analysis: Path
     mixture: Path
 
+    @property
+    def parents_evaluation(self) -> Path:
+        return self.evaluation / "parent"
+
 
 def outputs_of(name: str) -> Outputs:
     return Outputs(
@@ -62,3 +66,14 @@ def real_root() -> Path:
 
 def in_experiment() -> bool:
     return "DVC_EXP_BASELINE_REV" in os.environ
+
+
+def from_root(path: str) -> Path:
+    """What a path in params.yaml names."""
+    return real_root() / os.path.expanduser(path)  # noqa: PTH111  (Path's refuses `~diary.txt`)
+
+
+def as_shown(path: str) -> str:
+    """For a page or a server: the folders outside the project are private."""
+    is_outside = Path(path).is_absolute() or path.startswith(("~/", ".."))
+    return Path(path).name if is_outside else path

@@ -3,19 +3,21 @@
 import codecs
 import re
 from collections.abc import Sequence
-from pathlib import PurePath
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
-from nextword.project.layout import NGRAM
-from nextword.project.task_settings import LABELLING_DEFAULTS
+from nextword.project.layout import NGRAM, as_shown
+from nextword.project.task_settings import DEFAULTS
+
+BEAMS, MOST_BEAMS = 5, 100  # of a translator
 
 Auto = Literal["auto"]
 Cell = Literal["rnn", "gru", "lstm"]
 Connection = Literal["plain", "residual", "highway", "dense"]
 Pooling = Literal["last", "mean", "max"]
-TaskName = Literal["language", "classify", "tag"]
+TaskName = Literal["language", "classify", "tag", "translate"]
+Tokenizer = Literal["whitespace", "nltk", "subwords", "characters"]
 Device = Literal["auto", "cpu", "cuda"]
 FileFormat = Literal[
     "auto",
@@ -53,7 +55,10 @@ class CorpusParams(Section):
     path: str = setting("data/example", "a file or folder; keep yours in data/raw/", min_length=1)
     format: FileFormat = setting("auto", "overrules the ending: text, table, json, ...")
     column: str | int | None = setting(None, "a name, a number from 1, or a path: messages.text")
-    target: str | int | None = setting(None, "the column to predict, given likewise")
+    target: str | int | None = setting(None, "the column, or the files' ending, to predict")
+    condition: str | int | None = setting(
+        None, "a column of labels, to write in the manner of each"
+    )
     header: bool = setting(True, "false for a table with no row of column names")
     encoding: str = setting("utf-8", "such as cp1252 or utf-16")
     unit: Literal["auto", "line", "paragraph", "file"] = setting(
@@ -64,11 +69,13 @@ class CorpusParams(Section):
     sentences: bool = setting(False, "split each text into sentences")
 
     @property
+    def beside_text(self) -> tuple[str, str | int | None]:
+        """The setting that names a second column, and its value."""
+        return ("target", self.target) if self.condition is None else ("condition", self.condition)
+
+    @property
     def shown_path(self) -> str:
-        """For a page or a server: the folders outside the project are private."""
-        path = PurePath(self.path)
-        outside = path.is_absolute() or self.path.startswith(("~/", ".."))
-        return path.name if outside else self.path
+        return as_shown(self.path)
 
     @field_validator("pattern")
     @classmethod
@@ -81,7 +88,7 @@ class CorpusParams(Section):
             raise ValueError("should have one (group), round the text; write others as (?:...)")
         return pattern
 
-    @field_validator("column", "target", mode="before")
+    @field_validator("column", "target", "condition", mode="before")
     @classmethod
     def _name_or_number(cls, column: object) -> object:
         if column is None or isinstance(column, str) or (type(column) is int and column >= 1):
@@ -99,9 +106,8 @@ class CorpusParams(Section):
 
 
 class NormalizeParams(Section):
-    tokenizer: Literal["whitespace", "nltk", "subwords", "characters"] = setting(
-        "whitespace", "whitespace, nltk, subwords or characters"
-    )
+    tokenizer: Tokenizer = setting("whitespace", "whitespace, nltk, subwords or characters")
+    target_tokenizer: Literal["same", Tokenizer] = setting("same", "or another for the target")
     stream: bool = setting(False, "carry the model's state from one text to the next")
     strip_html: bool = setting(True, "remove known HTML tags and decode entities")
     compose: bool = setting(True, "Unicode normal form NFC")
@@ -117,6 +123,13 @@ class NormalizeParams(Section):
     drop_empty: bool = setting(True, "drop texts with nothing left")
     # Not in params.yaml: a model is stored with it, and so keeps the rules that it learnt by.
     version: Literal[1, 2] = 2
+
+    @property
+    def of_target(self) -> NormalizeParams:
+        if self.target_tokenizer == "same":
+            return self
+        own = {"tokenizer": self.target_tokenizer, "target_tokenizer": "same"}
+        return self.model_copy(update=own)
 
     @field_validator("strip_punctuation", "collapse_spaces", mode="before")
     @classmethod
@@ -139,6 +152,7 @@ class ModelParams(Section):
     connection: Connection = setting("plain", "between layers: plain, residual, highway or dense")
     bidirectional: bool = setting(False, "read each text backwards too")
     pooling: Pooling = setting("max", "from a text's words to one vector: last, mean or max")
+    attention: bool = setting(True, "false: the encoder gives only the decoder's first state")
     tied: bool = setting(True, "the output layer shares the embedding's weights")
     dropout: Share | Auto = setting("auto", "more epochs need more of it")
 
@@ -156,6 +170,7 @@ class TrainParams(Section):
     )
     patience: Count | None = setting(None, "stop after this many epochs with no better validation")
     max_minutes: float | None = setting(None, "a time budget; such runs do not repeat", gt=0)
+    start_from: str | None = setting(None, "a model's folder, to train further", min_length=1)
     device: Device = setting("auto", "auto, cpu or cuda")
     mixed_precision: bool = setting(True, "16-bit products where the hardware has them")
     processes: int = setting(1, "GPUs (or CPU processes) that share each step", ge=1)
@@ -194,6 +209,21 @@ class Cache(Section):
         return self.sharpness, self.bias, self.decay
 
 
+class Adaptation(Section):
+    """How fast a model learns from the text that it scores, and forgets it again."""
+
+    rate: float = Field(default=4.0, ge=0)  # nats by which a missed rare word is raised
+    half_life: float = Field(default=5000, ge=1, le=1e6)  # in targets
+
+
+class Mix(Section):
+    """What the analyze stage fits to validation data."""
+
+    ngram_weight: float  # where the network's own is 1
+    cache: Cache | None  # only a stream has one
+    adaptation: Adaptation | None = None
+
+
 class NgramParams(Section):
     order: int = setting(5, "of the Kneser-Ney baseline", ge=1, le=10)
     max_tokens: int = setting(8_000_000, "a larger corpus is sampled, to bound memory", ge=1000)
@@ -203,6 +233,7 @@ class AnalysisParams(Section):
     targets: int = setting(1000, "validation words on which memory is measured", ge=1, le=100_000)
     continuations: int = setting(200, "validation texts continued, for BLEU", ge=1, le=10_000)
     cache_words: int = setting(2000, "recent words in a stream's neural cache", ge=1, le=10_000)
+    adapt: bool = setting(False, "also fit and measure `--adapt`, which is slow")
 
 
 class Entry(ModelParams, TrainParams):
@@ -237,7 +268,7 @@ class Run(Entry):
 
 class Params(Section):
     seed: Seed = setting(0, "the same params on the same machine give the same bytes")
-    task: TaskName = setting("language", "language, classify or tag; a preset sets each up")
+    task: TaskName = setting("language", "language, classify, tag or translate; see presets/")
     corpus: CorpusParams = CorpusParams()
     normalize: NormalizeParams = NormalizeParams()
     vocab: VocabParams = VocabParams()
@@ -255,8 +286,8 @@ class Params(Section):
     @model_validator(mode="before")
     @classmethod
     def _with_the_tasks_defaults(cls, values: Any) -> Any:
-        if isinstance(values, dict) and values.get("task") in ("classify", "tag"):
-            for section, defaults in LABELLING_DEFAULTS.items():
+        if isinstance(values, dict):
+            for section, defaults in DEFAULTS.get(str(values.get("task")), {}).items():
                 if isinstance(given := values.get(section, {}), dict):
                     values = values | {section: defaults | given}
         return values
@@ -271,6 +302,11 @@ class Params(Section):
     @property
     def compared(self) -> list[str]:
         return [NGRAM, *self.models]
+
+    @property
+    def starts_from(self) -> list[str]:
+        """The entries' parents."""
+        return sorted({path for name in self.models if (path := self.entry(name).start_from)})
 
     def entry(self, name: str) -> Entry:
         """The shared settings, overridden by those that the entry gives itself."""

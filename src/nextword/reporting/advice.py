@@ -30,12 +30,13 @@ def advice(result: NetworkResult) -> str:
     return f"{result.name}'s loss is {losses}, so {verdict}."
 
 
-def advice_on_labels(result: NetworkResult) -> str:
+def advice_on_labels(result: NetworkResult, task: str = "classify") -> str:
     """A network can learn labels by heart and still gain from more epochs, so the gap says less."""
     fit = result.fit
     losses = f"{fit.train:.2f} on training text and {fit.valid:.2f} on validation text"
     if fit.train < LEARNT_BY_HEART * fit.valid:
-        verdict = "more labelled texts would help more than more training"
+        more = "pairs" if task == "translate" else "labelled texts"
+        verdict = f"more {more} would help more than more training"
     else:
         verdict = f"more training would help. {_to_train_longer(result)}"
     return f"{result.name}'s loss is {losses}, so {verdict}."

@@ -16,8 +16,9 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator, PercentFor
 from numpy.typing import ArrayLike
 
 from nextword.evaluation.bootstrap import Bootstrap
+from nextword.evaluation.metrics import Metric
 from nextword.reporting.results import NetworkResult, Results
-from nextword.reporting.styles import BASELINE, Style, network_styles
+from nextword.reporting.styles import BASELINE, PARENT, Style, network_styles
 
 NARROW = (5, 3.4)  # inches, as are the next two
 ROW = 0.22  # the height of a bar or of a line of the legend
@@ -72,7 +73,8 @@ class Charts:
     def styles(self) -> dict[str, Style]:
         names = [result.name for result in self.results.networks]
         networks = zip(names, network_styles(len(names)), strict=True)
-        return {self.results.baseline.name: BASELINE, **dict(networks)}
+        parents = {result.name: PARENT for result in self.results.parents}
+        return {self.results.baseline.name: BASELINE, **parents, **dict(networks)}
 
     @property
     def colours(self) -> dict[str, str]:
@@ -104,6 +106,20 @@ class Charts:
         self.legend(figure, axes)
         axes.set_xlim(left=0)
         log_perplexity(axes)
+        return figure
+
+    def by_epoch(self, metric: Metric, figure: Figure, place: int = 111) -> Figure:
+        axes = new_chart(figure, f"Validation {metric.title}", place, xlabel="epoch")
+        for result in self.results.networks:
+            curve = result.training.curve
+            points = [(p.epoch, p.valid_figures[metric.key]) for p in curve if p.valid_figures]
+            self.line(axes, result.name, *np.array(points).T, markers=True)
+        baseline = self.results.baseline
+        axes.axhline(baseline.valid.main, color=self.colours[baseline.name], label=baseline.name)
+        if metric.perfect == 1:
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.set_xlim(left=0)
+        self.legend(figure, axes)
         return figure
 
     def gradient_norm(self) -> Figure:

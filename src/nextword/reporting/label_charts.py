@@ -9,7 +9,6 @@ from matplotlib.ticker import PercentFormatter
 from scipy.cluster.hierarchy import leaves_list, linkage
 
 from nextword.evaluation.held_out import Evaluation
-from nextword.evaluation.metrics import Metric
 from nextword.reporting.charts import Charts, new_chart, new_figure
 from nextword.tokens.score import Floats
 
@@ -17,21 +16,6 @@ MOST_CLASSES = 100  # in the confusion chart: those with the most mistakes
 FEW_CLASSES = 20  # these have room for their counts
 LONGEST_NAME = 40
 BINS = 10
-
-
-def by_epoch(charts: Charts, metric: Metric, figure: Figure, place: int = 111) -> Figure:
-    axes = new_chart(figure, f"Validation {metric.title}", place, xlabel="epoch")
-    for result in charts.results.networks:
-        points = [
-            (p.epoch, p.valid_figures[metric.key]) for p in result.training.curve if p.valid_figures
-        ]
-        charts.line(axes, result.name, *np.array(points).T, markers=True)
-    baseline = charts.results.baseline
-    axes.axhline(baseline.valid.main, color=charts.colours[baseline.name], label=baseline.name)
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.set_xlim(left=0)
-    charts.legend(figure, axes)
-    return figure
 
 
 def reliability(charts: Charts) -> Figure:

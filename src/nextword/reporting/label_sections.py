@@ -5,10 +5,10 @@ from colorsys import hls_to_rgb
 from functools import partial
 
 import numpy as np
-import pyarrow.parquet as pq
 from matplotlib.colors import to_hex
 
 from nextword.corpus.cleaning import opening
+from nextword.corpus.normalized import read_table
 from nextword.corpus.text.placeholders import hide_details
 from nextword.corpus.text.spans import OUTSIDE
 from nextword.evaluation.held_out import Evaluation
@@ -32,15 +32,15 @@ def label_sections(charts: Charts, evidence: Evidence, vocabulary: Vocabulary) -
     results = charts.results
     best = min(results.networks, key=lambda result: evidence.order.index(result.name))
     metric, confusions = best.test.metrics[0], label_charts.confusions(best.test)
-    valid = pq.ParquetFile(NORMALIZED / "valid.parquet").read().to_pydict()
+    valid = read_table(NORMALIZED, "valid").to_pydict()
     if vocabulary.rules.placeholders and "words" in valid:  # the page may go to a server
         valid["words"] = [list(map(hide_details, words)) for words in valid["words"]]
-    by_epoch = partial(label_charts.by_epoch, charts, metric)
+    by_epoch = partial(charts.by_epoch, metric)
     kinds = {kind: place for place, kind in enumerate(best.valid.classes)}
     values = {
         "best": best.name,
         "spans": metric == SPAN_F1,
-        "classes": _classes(best, results.all),
+        "classes": _classes(best, results.trained),
         "by_epoch": by_epoch(new_figure()),
         "reliability": label_charts.reliability(charts),
         "confusion": label_charts.confusion_chart(confusions),

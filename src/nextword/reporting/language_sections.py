@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nextword.analysis.findings import Analysis, Memory
+from nextword.analysis.findings import Adapted, Analysis, Memory
 from nextword.corpus.text.codec import END, UNKNOWN
 from nextword.inference.samples import Sample, read_samples
 from nextword.project.formats import read_record
@@ -55,6 +55,8 @@ def language_sections(charts: Charts, evidence: Evidence, vocabulary: Vocabulary
         "space": " " * (vocabulary.token_name != "character"),
     }
     per = [] if vocabulary.token_name == "word" else [UNITS[vocabulary.token_name]]
+    if vocabulary.labels:
+        per.append("The networks are given each text's label, and the n-gram model is not.")
     return Sections("language.html", values, mixtures, own.memory, per)
 
 
@@ -88,8 +90,18 @@ def _mixtures(networks: list[NetworkResult], analyses: dict[str, Analysis]) -> T
             "Test alone": f"{result.test.main:.1f}",
             "Test mixed": f"{mixture.test_perplexity:.1f}",
         }
+        | _adapted(analyses[result.name].adapted)
         for result, mixture in ((each, analyses[each.name].mixture) for each in networks)
     ]
+
+
+def _adapted(found: Adapted | None) -> dict[str, str]:
+    if found is None:
+        return {}
+    return {
+        "Test adapting": f"{found.unmixed_test_perplexity:.1f}",
+        "Test adapting, mixed": f"{found.test_perplexity:.1f}",
+    }
 
 
 def _quality(analyses: dict[str, Analysis]) -> Table:

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 import nextword
 from nextword.project.errors import NextwordError
-from nextword.project.params import Cache, Decoding
+from nextword.project.params import BEAMS, Cache, Decoding
 from nextword.project.params_file import not_allowed
 
 # What a model of each task can be asked; the first is the default.
@@ -20,6 +20,7 @@ TASKS = {
     "language": ("score", "predict", "generate", "embed"),
     "classify": ("classify", "embed"),
     "tag": ("tag", "embed"),
+    "translate": ("translate", "embed"),
 }
 OPTIONS = {
     "task": "score",
@@ -29,16 +30,19 @@ OPTIONS = {
     "fast": False,
     "carry": False,
     "cache": False,
+    "adapt": False,
     "top": 10,
     "complete": False,
     "seed": -1,  # none
+    "condition": "",  # none
     **Decoding().model_dump(),
 }
 MOST_WORDS = 1_000_000  # that one request may ask to have written or predicted
 
 
 def options_for(task: str) -> dict[str, Any]:
-    return OPTIONS if task == "language" else {"task": task}
+    own = {"language": OPTIONS, "translate": {"task": task, "beams": BEAMS}}
+    return own.get(task, {"task": task})
 
 
 class Served:
@@ -74,14 +78,20 @@ class Served:
             return [each.record() for each in self.model.classify_all(texts)]
         if options["task"] == "tag":
             return [each.record() for each in self.model.tag_all(texts)]
+        if options["task"] == "translate":
+            _check_size(sum(len(str(text).split()) for text in texts) * options["beams"])
+            return [
+                each.record() for each in self.model.translate_all(texts, int(options["beams"]))
+            ]
         return self._of_language(texts, options)
 
     def _of_language(self, texts: list[Any], options: dict[str, Any]) -> list[dict[str, Any]]:
         options["banned"] = list(options["banned"])  # MLflow gives an array
+        model = self.model.given(options["condition"] or None)
         cache = Cache() if options["cache"] else None
         if options["task"] == "score":
-            found = self.model.score_all(
-                texts, options["carry"], cache, options["end"], options["fast"]
+            found = model.score_all(
+                texts, options["carry"], cache, options["end"], options["fast"], options["adapt"]
             )
             if options["by_spaces"]:
                 return [scored.by_spaces().record(words=True) for scored in found]
@@ -89,7 +99,7 @@ class Served:
         if options["task"] == "predict":
             _check_size(len(texts) * options["top"])
             each = (
-                self.model.predict(t, options["top"], options["complete"], cache, options["banned"])
+                model.predict(t, options["top"], options["complete"], cache, options["banned"])
                 for t in texts
             )
             return [{"next_words": list(map(asdict, predictions))} for predictions in each]
@@ -101,7 +111,7 @@ class Served:
                 "continuations": [continuation.text for continuation in generation.continuations],
                 "unknown_prompt_words": generation.unknown_words,
             }
-            for generation in (self.model.generate(text, decoding, seed) for text in texts)
+            for generation in (model.generate(text, decoding, seed) for text in texts)
         ]
 
 

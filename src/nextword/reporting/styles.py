@@ -21,7 +21,7 @@ class Style:
     marker: str = "o"
 
 
-BASELINE = Style(GREY)
+BASELINE, PARENT = Style(GREY), Style("#000000", "--")
 
 
 def network_styles(count: int) -> list[Style]:

@@ -8,6 +8,7 @@ from nextword.corpus.normalized import Account
 from nextword.corpus.text.tokenizers import detokenize
 from nextword.evaluation.bootstrap import Bootstrap
 from nextword.evaluation.held_out import Evaluation
+from nextword.evaluation.metrics import BLEU, CHRF, Metric
 from nextword.project.params import Entry, Run
 from nextword.project.task_settings import is_used
 from nextword.reporting.evidence import Evidence
@@ -20,12 +21,21 @@ Table = list[dict[str, str]]
 
 def comparison(results: Results, evidence: Evidence) -> Table:
     splits = {"Valid": evidence.valid.whole, "Test": evidence.test.whole}
+    others = results.networks[0].test.metrics[1:]
+
+    def figure(metric: Metric, found: Evaluation) -> str:
+        if metric not in found.metrics:
+            return "–"
+        if metric in (BLEU, CHRF):  # readers go by either
+            return _with_interval(Bootstrap.of(metric, {"": found.sums}), "")
+        return f"{metric.of(found.sums):{metric.style}}"
+
     return [
         {
             **with_intervals(result.name, splits),
-            **{m.heading: f"{m.of(result.test.sums):{m.style}}" for m in result.test.metrics[1:]},
+            **{metric.heading: figure(metric, result.test) for metric in others},
             "Parameters": f"{result.training.parameters:,}",
-            "Training": f"{result.training.seconds:.0f} s",
+            "Training": f"{result.training.seconds:.0f} s" if result.training.tokens else "none",
         }
         for result in results.all
     ]
@@ -33,8 +43,10 @@ def comparison(results: Results, evidence: Evidence) -> Table:
 
 def settings(networks: list[NetworkResult], task: str) -> Table:
     """Those that may be left to `auto`, starred where they were."""
-    keys = ["effort", *Entry(cell="lstm").left_to_auto]
-    shape = [key for key in ("bidirectional", "pooling") if is_used(task, "model", key)]
+    keys = [k for k in ("effort", *Entry(cell="lstm").left_to_auto) if is_used(task, "train", k)]
+    shape = [
+        key for key in ("bidirectional", "pooling", "attention") if is_used(task, "model", key)
+    ]
     step = f"{networks[0].training.unit} a step"
 
     def column(result: NetworkResult) -> list[str]:
@@ -92,11 +104,11 @@ def seeds(networks: list[NetworkResult]) -> Table:
 
 
 def examples(account: Account, vocabulary: Vocabulary) -> Table:
-    if vocabulary.labels:
+    if vocabulary.labels and account.examples and account.examples[0].label:
         pairs = enumerate(account.examples, 1)
         return [{"": str(n), "Text": each.normalized, "Label": each.label} for n, each in pairs]
 
-    def as_seen(text: str) -> str:
+    def as_seen(text: str, vocabulary: Vocabulary) -> str:
         ids = vocabulary.encode(vocabulary.tokenize(text.removesuffix(" …")))
         tokens = vocabulary.decode(ids)
         if vocabulary.subwords:  # a dot shows where a word is cut
@@ -108,23 +120,36 @@ def examples(account: Account, vocabulary: Vocabulary) -> Table:
         )
         return seen + " …" * text.endswith(" …")
 
+    if source := vocabulary.source:
+        return [
+            {
+                "": str(n),
+                "Reads": as_seen(e.normalized, source),
+                "Writes": as_seen(e.label, vocabulary),
+            }
+            for n, e in enumerate(account.examples, 1)
+        ]
     return [
         {
             "": str(number),
             "As read": each.original,
-            "As the model sees it": as_seen(each.normalized),
+            "As the model sees it": as_seen(each.normalized, vocabulary),
         }
         for number, each in enumerate(account.examples, 1)
     ]
 
 
 def with_intervals(name: str, splits: dict[str, Bootstrap]) -> dict[str, str]:
-    row = {"Model": name}
-    for title, split in splits.items():
-        found, style = split.interval(name), split.metric.style
-        span = f" ({found.low:{style}}–{found.high:{style}})" if split.trusted else ""
-        row[f"{title} {split.metric.title}"] = f"{found.value:{style}}{span}"
-    return row
+    cells = {
+        f"{k} {split.metric.title}": _with_interval(split, name) for k, split in splits.items()
+    }
+    return {"Model": name} | cells
+
+
+def _with_interval(split: Bootstrap, name: str) -> str:
+    found, style = split.interval(name), split.metric.style
+    span = f" ({found.low:{style}}–{found.high:{style}})" if split.trusted else ""
+    return f"{found.value:{style}}{span}"
 
 
 def _spread(title: str, evaluations: list[Evaluation]) -> dict[str, str]:

@@ -20,7 +20,17 @@ def run_stage(main: Callable[[Params], None]) -> None:
         end_with(PARENT)
     gc.freeze()  # or every collection, and the exit, would walk all that the imports made
     with one_line_errors():
-        main(load_params(PARAMS))
+        main(params_in_force())
+
+
+def params_in_force() -> Params:
+    """Those of params.yaml, with what is taken over from a parent."""
+    params = load_params(PARAMS)
+    if not params.starts_from:
+        return params
+    from nextword.tokens.parents import with_parents
+
+    return with_parents(params)
 
 
 def run_model_stage(main: Callable[[Params, str], None]) -> None:

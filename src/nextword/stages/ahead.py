@@ -7,8 +7,7 @@ import psutil
 
 from nextword.model.cores import yielding_to_other_work
 from nextword.model.devices import choose_device
-from nextword.project.layout import PARAMS
-from nextword.project.params_file import load_params
+from nextword.stages import params_in_force
 from nextword.training.checkpoint import Checkpoint
 from nextword.training.claim import Claim
 from nextword.training.job import Job
@@ -23,7 +22,7 @@ def main(name: str, dvc: psutil.Process) -> None:
             sys.exit()
         return claim.is_wanted()
 
-    params = load_params(PARAMS)
+    params = params_in_force()
     job = Job.load(params, ProcessGroup(choose_device(params.entry(name).device)))
     if job.group.device.type != "cpu":
         return

@@ -16,27 +16,36 @@ from nextword.reporting.charts import Charts, curve_table, render
 from nextword.reporting.evidence import weigh
 from nextword.reporting.label_sections import label_sections
 from nextword.reporting.language_sections import language_sections
+from nextword.reporting.lineage import with_ancestors_seen
 from nextword.reporting.markdown import literal, markdown_table
 from nextword.reporting.results import read_results
+from nextword.reporting.translation_sections import translation_sections
 from nextword.tokens.store import STORE
 from nextword.tokens.vocabulary import Vocabulary
 
-SECTIONS = {"language": language_sections, "classify": label_sections, "tag": label_sections}
+SECTIONS = {
+    "language": language_sections,
+    "classify": label_sections,
+    "tag": label_sections,
+    "translate": translation_sections,
+}
 
 
 def main(params: Params) -> None:
     """Only the page quotes the corpus. What goes to metrics/ is for git."""
     with STORE.open(TOKENS):
         vocabulary = Vocabulary.load(TOKENS)
-    results = read_results(params)
+    results, lineage = with_ancestors_seen(read_results(params), params.task)
     evidence, charts = weigh(results, vocabulary.rules), Charts(results)
     added = SECTIONS[params.task](charts, evidence, vocabulary)
     account, test = read_record(NORMALIZED / ACCOUNT, Account), evidence.test.whole
     headline, learning = verdict.headline(evidence), charts.learning()
-    findings = verdict.findings(results, evidence, vocabulary.training_tokens)
+    findings = verdict.findings(results, evidence, vocabulary.training_tokens) + lineage
     if not evidence.objection:
         best = min(results.networks, key=lambda result: evidence.order.index(result.name))
-        findings.append(advice(best) if params.task == "language" else advice_on_labels(best))
+        findings.append(
+            advice_on_labels(best, params.task) if params.task != "language" else advice(best)
+        )
     findings += added.findings
     for_git = {
         "comparison": tables.comparison(results, evidence),

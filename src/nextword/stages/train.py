@@ -33,7 +33,7 @@ def main(params: Params, name: str) -> None:
     ):
         job = Job.load(params, group)
         job.check_agreement(name)
-        display.begin(job.batches(name), job.device(name), entry, job.run(name))
+        display.begin(job.batches(name), job.device(name), job.left_to_auto(name), job.run(name))
         take_share_of_cores(job, name)
         if ahead := start_the_next(job, name):
             display.say(f"the other cores go ahead with {', '.join(ahead)}")
@@ -44,7 +44,7 @@ def main(params: Params, name: str) -> None:
             else:
                 _train(job, name, claim, display)
     if group.is_main and "DVC_STAGE" not in os.environ:  # by hand: `dvc commit` must see this code
-        write_digests(params.task)
+        write_digests(params)
 
 
 def _train(job: Job, name: str, claim: Claim, display: Display) -> None:
@@ -53,7 +53,7 @@ def _train(job: Job, name: str, claim: Claim, display: Display) -> None:
     with yielding_to_other_work():
         history = job.train_and_save(name, display, checkpoint, outputs.model, outputs.training)
     live.finish(history)
-    display.say(f"saved epoch {history.best_epoch}, calibrated, in {outputs.model}")
+    display.say(f"saved epoch {history.best_epoch} in {outputs.model}")
 
 
 def _collect(job: Job, name: str, claim: Claim, display: Display) -> None:
@@ -61,6 +61,6 @@ def _collect(job: Job, name: str, claim: Claim, display: Display) -> None:
     record, outputs = read_record(claim.record, TrainingRecord), outputs_of(name)
     with atomic(outputs.model) as scratch:
         shutil.copytree(claim.model, scratch)
-    record.left_to_auto = job.params.entry(name).left_to_auto  # params.yaml may have changed since
+    record.left_to_auto = job.left_to_auto(name)  # params.yaml may have changed since
     write_json(outputs.training, record.model_dump())
     display.say(f"it was trained ahead, in {record.seconds:.0f} s; saved it in {outputs.model}")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from nextword.baselines.labellers_folder import baseline_for, save_labeller
+from nextword.baselines.baseline_folder import baseline_for, save_baseline
 from nextword.corpus.text.codec import END
 from nextword.corpus.text.spans import Scheme
 from nextword.evaluation.answers import evaluate_answers, metrics_for
@@ -42,7 +42,7 @@ def validate(
 ) -> dict[str, float]:
     texts = store.valid.sample(VALIDATION_WORDS)
     if rank:  # it is quick, so one process does it all
-        return dict.fromkeys(("loss", "targets", "correct", "true", "guessed", "hits"), 0)
+        return {}
     found = _evaluate(task, Answerer(network, store.vocabulary), texts)
     return {quantity: float(each.sum(dtype=float)) for quantity, each in found.sums.items()}
 
@@ -70,7 +70,7 @@ def baseline(task: str, store: Store[Worded], params: Params) -> Baseline:
         seen = texts.are_among(store.train) * found.sums["targets"]
         return replace(found, sums=found.sums | {"seen": seen})
 
-    save = partial(save_labeller, task, fitted, store.vocabulary)
+    save = partial(save_baseline, task, fitted, store.vocabulary)
     return Baseline(fitted.parameters, store.train.sample(fitted.most_words).size, measure, save)
 
 

@@ -10,11 +10,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from nextword.corpus.text.codec import PAD, UNKNOWN
-from nextword.corpus.text.passages import Passages, similar_lengths
+from nextword.corpus.text.passages import Passages
 from nextword.corpus.text.spans import Scheme
 from nextword.model.labellers import Words
 from nextword.project.params import Run
 from nextword.tasks.task import Batches
+from nextword.tokens.batching import shuffled_groups
 from nextword.tokens.store import Store
 from nextword.tokens.worded import Worded
 
@@ -53,13 +54,9 @@ def labelled_batches(task: str, store: Store[Worded], run: Run) -> Batches:
     counts = np.diff(firsts, append=len(passages))
     lengths = np.add.reduceat(passages.lengths, firsts)
     tokens = run.batch_tokens
-    pools = math.ceil(lengths.sum() / tokens / POOL_STEPS)
 
     def epoch(random: np.random.Generator) -> Iterator[Chosen]:
-        shuffled = np.array_split(random.permutation(len(firsts)), min(pools, len(firsts)))
-        steps = [pool[each] for pool in shuffled for each in similar_lengths(lengths[pool], tokens)]
-        for number in random.permutation(len(steps)):
-            chosen = steps[number]
+        for chosen in shuffled_groups(lengths, tokens, POOL_STEPS, random):
             before = counts[chosen].cumsum() - counts[chosen]
             rows = np.repeat(firsts[chosen] - before, counts[chosen])
             yield Chosen(passages[rows + np.arange(len(rows))], by_word)
@@ -75,7 +72,7 @@ class LabelLoss(nn.Module):
         super().__init__()
         self.network, self.texts, vocabulary = network, store.train, store.vocabulary
         self.features = vocabulary.feature_ids(store.train.spellings)
-        times_seen = vocabulary.counts[self.features[:, 0]]
+        times_seen = vocabulary.all_counts[self.features[:, 0]]
         self.forgotten = FORGETTING[task] / (FORGETTING[task] + times_seen)
         self.smoothing, self.targets = SMOOTHING[task], store.train.labels
         if task == "tag":

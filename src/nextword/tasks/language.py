@@ -26,35 +26,52 @@ from nextword.tasks.task import Baseline, Batches, Task
 from nextword.tokens.batching import sample_windows, shuffled_windows
 from nextword.tokens.overlap import seen_targets
 from nextword.tokens.store import Store, load_store
-from nextword.tokens.texts import Batch, Window
+from nextword.tokens.texts import Batch, Integers, Window
 from nextword.tokens.vocabulary import Vocabulary
 
 VALIDATION_TARGETS = 20_000
 CALIBRATION_TARGETS = 6000
 SWAPS_PER_DROPOUT = 0.15
+WITHOUT_LABEL = 0.1  # of the rows
 
 
-class NextWordLoss(nn.Module):
+class WordLoss(nn.Module):
+    smoothing = 0.0
+
+    def __init__(self, network: LanguageModel, vocabulary: Vocabulary, run: Run) -> None:
+        super().__init__()
+        self.network = network
+        self.candidates = Candidates(vocabulary.counts) if run.softmax == "sampled" else None
+
+    def of_features(
+        self, features: Tensor, targets: Integers, random: np.random.Generator
+    ) -> Tensor:
+        if self.candidates is None:
+            return full_loss(self.network, features, targets, self.smoothing)
+        drawn = self.candidates.draw(targets, random)
+        return sampled_loss(self.network, features, drawn, self.smoothing)
+
+
+class NextWordLoss(WordLoss):
     """Teacher forcing: the summed loss of predicting each true word from the true words before."""
 
     def __init__(self, network: LanguageModel, store: Store, run: Run) -> None:
-        super().__init__()
-        self.network, self.texts = network, store.train
-        self.candidates = Candidates(store.vocabulary.counts) if run.softmax == "sampled" else None
+        super().__init__(network, store.vocabulary, run)
+        self.texts = store.train
 
     def forward(
         self, window: Window, state: State | None, random: np.random.Generator
     ) -> tuple[Tensor, State]:
         swaps = SWAPS_PER_DROPOUT * self.network.dropout.p
-        batch = _swap_words(self.texts.read(window), swaps, random)
+        batch = swap_words(self.texts.read(window), swaps, random)
+        if batch.conditions is not None:  # so that it can do without a label too
+            is_given = random.random(len(window.starts)) >= WITHOUT_LABEL
+            batch = replace(batch, conditions=batch.conditions * is_given)
         features, after = self.network.read(batch, None if window.fresh else state)
-        if self.candidates is None:
-            return full_loss(self.network, features, batch.targets), after.detach()
-        drawn = self.candidates.draw(batch.targets, random)
-        return sampled_loss(self.network, features, drawn), after.detach()
+        return self.of_features(features, batch.targets, random), after.detach()
 
 
-def _swap_words(batch: Batch, share: float, random: np.random.Generator) -> Batch:
+def swap_words(batch: Batch, share: float, random: np.random.Generator) -> Batch:
     """Misread some inputs as other words of the batch, so that no long phrase is learnt by rote."""
     if not share or not len(batch.targets):
         return batch
@@ -66,7 +83,7 @@ def _swap_words(batch: Batch, share: float, random: np.random.Generator) -> Batc
 def new_network(
     run: Run, vocabulary: Vocabulary, kind: type[LanguageModel] = LanguageModel
 ) -> LanguageModel:
-    network = kind(Architecture.of(run, len(vocabulary)))
+    network = kind(Architecture.of(run, len(vocabulary), conditions=len(vocabulary.labels)))
     network.affixes = Affixes(vocabulary.words, run.embedding)
     return network
 
@@ -75,7 +92,7 @@ def initialize(network: LanguageModel, store: Store) -> None:
     from nextword.model.cooccurrence import cooccurrence_vectors  # only training needs scipy
 
     vectors = cooccurrence_vectors(store.train.ids, *network.embedding.shape)
-    network.start_from(vectors, store.vocabulary.counts)
+    network.initialize(vectors, store.vocabulary.counts)
 
 
 def batches(store: Store, run: Run) -> Batches:
@@ -98,7 +115,12 @@ def finish(network: LanguageModel, store: Store) -> None:
     from nextword.model.calibration import calibrate
 
     windows = sample_windows(store.valid, CALIBRATION_TARGETS, batch_tokens=1024, seq_len=64)
-    calibrate(network, store.valid, windows, store.vocabulary.counts)
+    calibrate(
+        network,
+        store.valid,
+        windows,
+        store.vocabulary.counts,
+    )
 
 
 def evaluate(model: TrainedModel, normalized: Path, split: str) -> Evaluation:

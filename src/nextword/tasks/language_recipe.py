@@ -53,7 +53,7 @@ def choose_recipe(entry: Entry, tokens: int, base: Base = WORDS) -> Run:
     growth = min(max(1, multiple(tokens**0.5 * epochs**0.25, 512) / 1024), 8)
     batch = int(base.batch_tokens * growth)
     settle("batch_tokens", step_tokens(batch, seq_len, tokens))
-    settle("learning_rate", RATES[entry.cell] * min(1, 128 / units) ** 0.5)
+    choices.settle_rate(RATES[entry.cell] * min(1, 128 / units) ** 0.5)
 
     # Overfitting comes with each doubling of the epochs, and sooner on a small corpus.
     repeats, smallness = log2(max(1, epochs)), (1_000_000 / tokens) ** 0.15

@@ -2,5 +2,6 @@
 
 from nextword.tasks.labelling import CLASSIFY, TAG
 from nextword.tasks.language import LANGUAGE
+from nextword.tasks.translation import TRANSLATE
 
-TASKS = {task.name: task for task in (LANGUAGE, CLASSIFY, TAG)}
+TASKS = {task.name: task for task in (LANGUAGE, CLASSIFY, TAG, TRANSLATE)}

@@ -61,7 +61,7 @@ class Task:
     # A module that holds the network, and takes (examples, state, random) to (summed loss, state).
     loss: Callable[[Any, Store[Any], Run], nn.Module]
     # The totals that the metric needs, with `loss` and `targets`, over one process's share.
-    validate: Callable[[Any, Store[Any], int, int], dict[str, float]]
+    validate: Callable[[Any, Store[Any], int, int], dict[str, Any]]
     finish: Callable[[Any, Store[Any]], None]  # a trained network, from the validation split
     evaluate: Callable[[TrainedModel, Path, str], Evaluation]  # a split of the normalised text
     baseline: Callable[[Store[Any], Params], Baseline]

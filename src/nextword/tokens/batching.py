@@ -5,6 +5,7 @@ from math import ceil
 
 import numpy as np
 
+from nextword.corpus.text.passages import similar_lengths
 from nextword.tokens.texts import Integers, Texts, Window
 
 POOL_TEXTS = 50_000  # sorted at a time: enough to match lengths, few enough to need no memory
@@ -54,8 +55,8 @@ def lanes(texts: Texts, count: int) -> Window:
 
 def by_length(texts: Texts, chosen: Integers, batch_tokens: int, seq_len: int) -> Iterator[Window]:
     """Whole texts in groups of similar length, longest first, so that little is padding."""
-    starts = texts.bounds[chosen].astype(np.int64)
-    lengths = texts.bounds[chosen + 1] - starts
+    whole = texts.rows(chosen)
+    starts, lengths = whole.starts, whole.lengths
     order = np.argsort(-lengths, kind="stable")
     while len(order):
         rows = max(1, batch_tokens // _width(int(lengths[order[0]]), seq_len))
@@ -92,3 +93,13 @@ def _narrowing(whole: Window, batch_tokens: int, seq_len: int) -> Iterator[Windo
 def _width(length: int, seq_len: int) -> int:
     """Equal pieces, since a last piece of nothing but end tokens would make a lopsided step."""
     return ceil(length / ceil(length / seq_len))
+
+
+def shuffled_groups(
+    lengths: Integers, tokens: int, pool_steps: int, random: np.random.Generator
+) -> Iterator[Integers]:
+    """One epoch of whole examples. Those of `pool_steps` steps are sorted by length together."""
+    pools = min(len(lengths), ceil(lengths.sum() / tokens / pool_steps))
+    shuffled = np.array_split(random.permutation(len(lengths)), pools)
+    steps = [pool[each] for pool in shuffled for each in similar_lengths(lengths[pool], tokens)]
+    return (steps[number] for number in random.permutation(len(steps)))

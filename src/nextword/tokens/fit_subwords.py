@@ -3,13 +3,12 @@
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from math import ceil
-from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from nextword.corpus.normalized import read_split
 from nextword.corpus.text.codec import SPECIAL_TOKENS
 from nextword.corpus.text.rules import split_at_markers
 from nextword.corpus.text.subwords import PLACEHOLDER_PIECES, SPACE, Subwords
@@ -21,15 +20,17 @@ FEWEST_TOKENS = 300  # the 256 bytes, the special tokens and a few pieces
 CHARACTERS_SHARE = 0.75  # the most of the pieces that may be single characters
 RUN = re.compile(r" ?[^ ]{1,200}")  # the trainer skips a very long one
 
+Reading = Callable[[], Iterator[pa.StringArray]]  # the training texts, in batches
 
-def fit_subwords(normalized: Path, rules: NormalizeParams, size: int) -> Subwords:
+
+def fit_subwords(read: Reading, rules: NormalizeParams, size: int) -> Subwords:
     """At most `size` tokens in all; a small corpus may not have so many."""
     from sentencepiece import SentencePieceTrainer
 
     if size < FEWEST_TOKENS:
         raise NextwordError(f"vocab.max_word is {size}, but subwords need {FEWEST_TOKENS} or more")
     size -= len(SPECIAL_TOKENS) - 1 + len(PLACEHOLDER_PIECES) * rules.placeholders
-    words = _without_rare_characters(_sample_words(normalized, rules), size - 257)
+    words = _without_rare_characters(_sample_words(read, rules), size - 257)
     SentencePieceTrainer.train(
         sentence_iterator=_counted_lines(words),
         input_format="tsv",
@@ -59,11 +60,11 @@ def _counted_lines(words: Counter[str]) -> Iterator[str]:
             yield f"{word} \t{count // 2}"
 
 
-def _sample_words(normalized: Path, rules: NormalizeParams) -> Counter[str]:
+def _sample_words(read: Reading, rules: NormalizeParams) -> Counter[str]:
     """Of texts from all through the split, each word with the space before it."""
-    lengths = (pc.sum(pc.utf8_length(batch)).as_py() for batch in read_split(normalized, "train"))
+    lengths = (pc.sum(pc.utf8_length(batch)).as_py() for batch in read())
     every, words = ceil(sum(lengths) / SAMPLE_CHARACTERS) or 1, Counter[str]()
-    for batch in read_split(normalized, "train"):
+    for batch in read():
         for text in batch[::every].to_pylist():
             for part in split_at_markers(" " + text.replace("\n", " "), rules)[::2]:
                 words.update(RUN.findall(part, 0, SAMPLE_CHARACTERS))

@@ -7,37 +7,38 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from nextword.corpus.normalized import SPLITS, read_rules
+from nextword.corpus.labels import LIST, labels_of
+from nextword.corpus.normalized import SPLITS, read_rules, read_table
 from nextword.corpus.text.codec import SPECIAL_TOKENS
 from nextword.corpus.text.rules import UNKNOWN_WORD
-from nextword.corpus.text.words import features_of, joining_mark, split_words
+from nextword.corpus.text.words import KIND, features_of, form_of, joining_mark, split_words
 from nextword.project.files import atomic
-from nextword.project.formats import reading
 from nextword.project.params import NormalizeParams, VocabParams
 from nextword.tokens.spelling import Spelling
-from nextword.tokens.store import STORE, Store
+from nextword.tokens.store import STORE, Store, with_filter
 from nextword.tokens.vocabulary import Vocabulary
 from nextword.tokens.worded import Worded
 
-WORDS = pa.list_(pa.string())
 BATCH_TEXTS = 5000
 SLIP = 20
 
 
-def build_labelled_store(normalized: Path, folder: Path, limits: VocabParams) -> str:
+def build_labelled_store(
+    task: str, normalized: Path, folder: Path, limits: VocabParams, parent: Vocabulary | None = None
+) -> str:
     """Write the vocabulary and every split, and describe the vocabulary in a line."""
     with atomic(folder) as scratch:
         scratch.mkdir()
         for split in SPLITS:
             pq.write_table(_words_and_labels(normalized, split), scratch / f"{split}.parquet")
         train = load_worded(scratch, "train", ())
-        vocabulary, forms = _choose(train, limits, read_rules(normalized))
-        vocabulary.save(scratch)
+        vocabulary = _choose(task, train, limits, read_rules(normalized), parent)
+        with_filter(vocabulary, normalized).save(scratch)
         STORE.label(scratch)
-    shared = len(vocabulary) - len(SPECIAL_TOKENS) - forms
+    shared = sum(KIND in word for word in vocabulary.words)
+    forms = len(vocabulary) - len(SPECIAL_TOKENS) - shared
     return f"kept {forms:,} words, and {shared:,} features of spelling that words share"
 
 
@@ -49,7 +50,7 @@ def load_labelled_store(folder: Path) -> Store[Worded]:
 
 
 def load_worded(folder: Path, split: str, known: tuple[str, ...]) -> Worded:
-    return worded_of(pq.ParquetFile(folder / f"{split}.parquet").read(), known)
+    return worded_of(read_table(folder, split), known)
 
 
 def read_worded(normalized: Path, split: str, known: tuple[str, ...]) -> Worded:
@@ -59,8 +60,7 @@ def read_worded(normalized: Path, split: str, known: tuple[str, ...]) -> Worded:
 
 def worded_of(table: pa.Table, known: tuple[str, ...]) -> Worded:
     table = with_words(table)
-    labels = table["label"] if "label" in table.column_names else pc.list_flatten(table["tags"])
-    return Worded.of(table["words"].combine_chunks(), labels.combine_chunks(), known)
+    return Worded.of(table["words"].combine_chunks(), labels_of(table).combine_chunks(), known)
 
 
 def with_words(table: pa.Table) -> pa.Table:
@@ -68,19 +68,20 @@ def with_words(table: pa.Table) -> pa.Table:
     if "words" in table.column_names:
         return table
     parts = (each["text"].to_pylist() for each in table.to_batches(BATCH_TEXTS))
-    words = [pa.array(map(split_words, texts), WORDS) for texts in parts]
-    return table.append_column("words", pa.chunked_array(words, WORDS))
+    words = [pa.array(map(split_words, texts), LIST) for texts in parts]
+    return table.append_column("words", pa.chunked_array(words, LIST))
 
 
 def _words_and_labels(normalized: Path, split: str) -> pa.Table:
-    with reading(path := normalized / f"{split}.parquet"):
-        return with_words(pq.ParquetFile(path).read()).drop_columns("text")
+    return with_words(read_table(normalized, split)).drop_columns("text")
 
 
-def _choose(train: Worded, limits: VocabParams, rules: NormalizeParams) -> tuple[Vocabulary, int]:
-    """The commonest forms, and the features that most words have; and how many are forms."""
+def _choose(
+    task: str, train: Worded, limits: VocabParams, rules: NormalizeParams, parent: Vocabulary | None
+) -> Vocabulary:
+    """The commonest forms, and the features that most words have."""
     forms, shared = Counter[str](), Counter[str]()
-    runs = len(train.labels) == len(train)  # a label for each text
+    runs = task == "classify"
     for word, count in zip(train.spellings, train.counts.tolist(), strict=True):
         form, *others = features_of(word, rules.placeholders, runs)
         forms[form] += count
@@ -96,7 +97,20 @@ def _choose(train: Worded, limits: VocabParams, rules: NormalizeParams) -> tuple
     spelling = Spelling.fit(word for word, _ in kept)
     found = Vocabulary(words, rules, None, np.array(counts), spelling)
     whole = frozenset() if runs else frozenset(_kept_whole(forms))
-    return replace(found, labels=tuple(sorted(train.names)), kept_whole=whole), len(kept)
+    if parent:
+        found, whole = found.with_inherited(_as_forms(parent), forms), whole | parent.kept_whole
+    return replace(found, labels=tuple(sorted(train.names)), kept_whole=whole)
+
+
+def _as_forms(parent: Vocabulary) -> Counter[str]:
+    """A parent's words and their counts, as a classifier or tagger would have them."""
+    found = Counter[str]()
+    for word, count in parent.bequest.items():
+        if not parent.subwords:
+            found[word if KIND in word else form_of(word)] += count
+        elif word[0] == " " and word.strip():  # a piece that may be a whole word
+            found[form_of(word.strip())] += count
+    return found
 
 
 def _kept_whole(forms: Counter[str]) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +12,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from nextword.corpus.normalized import SPLITS, count_texts, read_rules, read_split
+from nextword.corpus.conditions import count_conditions
+from nextword.corpus.normalized import (
+    CONDITION,
+    SPLITS,
+    count_texts,
+    read_conditions,
+    read_rules,
+    read_split,
+)
 from nextword.corpus.text.codec import END, SPECIAL_TOKENS, UNKNOWN
 from nextword.corpus.text.rules import UNKNOWN_WORD
 from nextword.corpus.text.subwords import Subwords
@@ -22,12 +30,13 @@ from nextword.project.files import atomic, digest
 from nextword.project.formats import LABEL, Format
 from nextword.project.parallel import map_in_threads
 from nextword.project.params import NormalizeParams, VocabParams
-from nextword.tokens.fit_subwords import fit_subwords
+from nextword.tokens.ancestry import filter_of
+from nextword.tokens.fit_subwords import Reading, fit_subwords
 from nextword.tokens.texts import Texts
 from nextword.tokens.vocabulary import Vocabulary, cure_for_unknown_words
 
 STORE = Format("token store", version=2)
-SCHEMA = pa.schema({"ids": pa.list_(pa.int32())})
+IDS = pa.list_(pa.int32())
 
 
 @dataclass(frozen=True)
@@ -39,40 +48,68 @@ class Store[Split = Texts]:
     valid: Split
 
 
-def build_store(normalized: Path, folder: Path, limits: VocabParams) -> str:
+def build_store(
+    normalized: Path, folder: Path, limits: VocabParams, parent: Vocabulary | None = None
+) -> str:
     """Write the vocabulary and the ids of every split, and describe the vocabulary in a line."""
-    rules = read_rules(normalized)
+    read = partial(read_split, normalized, "train")
+    vocabulary, description = choose_vocabulary(read, read_rules(normalized), limits, parent)
+    vocabulary = with_filter(vocabulary, normalized)
+    if (labels := read_conditions(normalized, "train")) is not None:
+        vocabulary = replace(vocabulary, labels=tuple(sorted(count_conditions(labels))))
+    with atomic(folder) as scratch:
+        scratch.mkdir()
+        vocabulary.save(scratch)
+        for split in SPLITS:
+            _write_ids(normalized, scratch, split, vocabulary)
+        STORE.label(scratch)
+    return description
+
+
+def choose_vocabulary(
+    read: Reading, rules: NormalizeParams, limits: VocabParams, parent: Vocabulary | None
+) -> tuple[Vocabulary, str]:
+    """And a line that describes it. A parent's pieces can spell any new word, so they stay."""
     subwords = None
     if rules.tokenizer == "subwords":
-        subwords = fit_subwords(normalized, rules, limits.max_word)
-    split_words = partial(_split_words, rules=rules, subwords=subwords)
-    counts = _count_words(read_split(normalized, "train"), split_words)
-    texts = count_texts(normalized, "train")
-    vocabulary = Vocabulary.choose(counts, texts, limits, rules, subwords)
+        subwords = parent.subwords if parent else fit_subwords(read, rules, limits.max_word)
+    counts = _count_words(read(), partial(_split_words, rules=rules, subwords=subwords))
+    vocabulary = Vocabulary.choose(counts, sum(map(len, read())), limits, rules, subwords)
+    if parent:
+        vocabulary = vocabulary.with_inherited(parent.bequest, counts)
+        unknown = f"{vocabulary.counts[UNKNOWN] / counts.total():.2%} of training words are <unk>"
+        kept = f"kept the parent's {len(parent) - len(SPECIAL_TOKENS):,} {parent.token_name}s"
+        return vocabulary, f"{kept}, and added {len(vocabulary) - len(parent):,}; {unknown}"
     if len(vocabulary) == len(SPECIAL_TOKENS):
         raise NextwordError(
             f"no word occurs {limits.min_count} times in the training split: "
             f"{cure_for_unknown_words(rules)}"
         )
-    to_ids = _encoder(vocabulary)
-    with atomic(folder) as scratch:
-        scratch.mkdir()
-        vocabulary.save(scratch)
-        for split in SPLITS:
-            path = scratch / f"{split}.parquet"
-            with pq.ParquetWriter(path, SCHEMA, use_dictionary=False) as writer:
-                for ids in map_in_threads(to_ids, read_split(normalized, split)):
-                    writer.write_table(pa.table([ids], SCHEMA.names))
-        STORE.label(scratch)
     mostly_unknown = 2 * vocabulary.counts[UNKNOWN] > counts.total()
     advice = f"\nmost words are unknown: {cure_for_unknown_words(rules)}" if mostly_unknown else ""
-    return _describe(vocabulary, counts, limits) + advice
+    return vocabulary, _describe(vocabulary, counts, limits) + advice
+
+
+def with_filter(vocabulary: Vocabulary, normalized: Path) -> Vocabulary:
+    texts = read_split(normalized, "train")
+    return replace(vocabulary, seen=filter_of(texts, count_texts(normalized, "train")))
 
 
 def training_data_hash(folder: Path) -> str:
     """Of all that training reads, so that a new test split is no reason to train again."""
     digests = json.loads((folder / LABEL).read_bytes())["digests"]
     return digest(*(value for name, value in digests.items() if name != "test.parquet"))
+
+
+def _write_ids(normalized: Path, folder: Path, split: str, vocabulary: Vocabulary) -> None:
+    """A label is kept as its name, so that DVC sees a change in one."""
+    labels, done = read_conditions(normalized, split), 0
+    schema = pa.schema({"ids": IDS} | ({} if labels is None else {CONDITION: pa.string()}))
+    with pq.ParquetWriter(folder / f"{split}.parquet", schema, use_dictionary=[CONDITION]) as file:
+        for ids in map_in_threads(_encoder(vocabulary), read_split(normalized, split)):
+            given = [] if labels is None else [labels[done : done + len(ids)].dictionary_decode()]
+            file.write_table(pa.table([ids, *given], schema.names))
+            done += len(ids)
 
 
 def _split_words(
@@ -115,10 +152,11 @@ def load_texts(folder: Path, split: str, vocabulary: Vocabulary) -> Texts:
         ids = np.full(1 + total, END, np.min_scalar_type(len(vocabulary)))
         filled = 1
         for group in groups:
-            read = file.read_row_group(group)["ids"].combine_chunks().flatten().to_numpy()
+            read = file.read_row_group(group, ["ids"])[0].combine_chunks().flatten().to_numpy()
             ids[filled : filled + len(read)] = read
             filled += len(read)
-    return Texts(ids, vocabulary.rules.stream)
+    conditions = vocabulary.condition_ids(read_conditions(folder, split))
+    return Texts(ids, vocabulary.rules.stream, conditions)
 
 
 def _count_words(

@@ -39,6 +39,7 @@ class Batch:
     positions: Integers  # (targets,), where the flattened inputs are not padding
     targets: Integers  # (targets,), the word that follows each of those inputs
     places: Integers  # (targets,), the number of each among all the targets of its texts
+    conditions: Integers | None = None  # (steps, rows): the label of each input's text
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class Texts:
 
     ids: Integers
     stream: bool
+    conditions: Integers | None = None  # each text's label, or 0 for none
 
     @classmethod
     def of(cls, words: Integers, lengths: Integers, stream: bool) -> Texts:
@@ -73,9 +75,22 @@ class Texts:
             ]
         )
 
+    def rows(self, chosen: Integers) -> Window:
+        """These texts, each from its start to its end."""
+        starts = self.bounds[chosen].astype(np.int64)
+        return Window(starts, self.bounds[chosen + 1] - starts)
+
+    def whole(self, chosen: Integers) -> Batch:
+        return self.read(self.rows(chosen))
+
+    def part(self, first: int, stop: int) -> Texts:
+        """The texts with these numbers."""
+        conditions = None if self.conditions is None else self.conditions[first:stop]
+        return Texts(self.ids[self.bounds[first] : self.bounds[stop] + 1], self.stream, conditions)
+
     def distinct_contexts(self) -> tuple[Integers, Integers]:
         """A target for each distinct opening of a text; and for every target, which is its own."""
-        if self.stream:
+        if self.stream or self.conditions is not None:
             return np.arange(self.size), np.arange(self.size)
         starts = np.repeat(self.bounds[:-1], np.diff(self.bounds))
         # An opening's hash sums one for each word at its place. With 64 bits, none collide.
@@ -94,5 +109,9 @@ class Texts:
         if not self.stream:
             inputs[inputs == END] = START
         inputs[~real] = PAD
-        places = places[real]
-        return Batch(inputs, np.flatnonzero(real), self.ids[places + 1].astype(np.int64), places)
+        given = None
+        if self.conditions is not None:
+            owners = self.bounds.searchsorted(places.astype(self.bounds.dtype), "right") - 1
+            given = self.conditions[owners].astype(np.int64)
+        targets = self.ids[places[real] + 1].astype(np.int64)
+        return Batch(inputs, np.flatnonzero(real), targets, places[real], given)

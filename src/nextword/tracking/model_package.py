@@ -85,6 +85,7 @@ def _signature(task: str) -> ModelSignature:
         "language": language,
         "classify": classify,
         "tag": {"text": text, **lists, "spans": spans},
+        "translate": {"translation": text, "text": text},
     }[task]
     outputs["vector"], options = Array(real), options_for(task)
     inputs = [ColSpec(text, "text", required=task != "tag")]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from nextword.evaluation.held_out import read_evaluation
 from nextword.project.formats import read_record
-from nextword.project.layout import NGRAM, in_experiment, outputs_of
+from nextword.project.layout import NGRAM, as_shown, in_experiment, outputs_of
 from nextword.project.params import Params
 from nextword.project.task_settings import is_used
 from nextword.reporting.results import NetworkResult, Result, read_results
@@ -29,7 +29,7 @@ def track(params: Params) -> None:
     with exclusive():
         with explaining_failure("log to"):
             experiment = Experiment()
-            for result in results.all:
+            for result in results.trained:
                 print(f"{result.name}: {_record(experiment, result, params)}")
             page = comparison_page(experiment.client, experiment.id, params.task)
         if address.public_uri().startswith("http"):
@@ -50,6 +50,8 @@ def _record(experiment: Experiment, result: Result, params: Params) -> str:
     tags = identifying_tags(result, settings) | {CONTENTS: "changing" if logged else ""}
     if isinstance(result, NetworkResult):
         tags["left_to_auto"] = ", ".join(result.training.left_to_auto)
+        if result.ancestry:
+            tags["ancestry"] = ", ".join(f"{e.name} {e.digest[:12]}" for e in result.ancestry)
     _log_settings(client, run, settings | {"corpus.path": params.corpus.shown_path}, tags)
     _log_dataset(client, run, params.corpus.shown_path, result.training.data_hash)
     if isinstance(result, NetworkResult) and not logged:
@@ -73,6 +75,8 @@ def _settings(result: Result, params: Params) -> Settings:
         for k, v in own.model_dump().items()
         if all(is_used(params.task, s, k) for s in sections)
     }
+    if path := used.get("start_from"):
+        used["start_from"] = as_shown(path)
     shared = {
         f"{section}.{key}": value
         for section in ("corpus", "normalize", "vocab")
@@ -106,11 +110,12 @@ def _log_figures(client: MlflowClient, run: Run, result: Result) -> None:
         "parameters": training.parameters,
         "train_seconds": training.seconds,
         "estimated_seconds": training.estimated_seconds,
-        "test_seen_share": read_evaluation(outputs_of(NGRAM), "test").seen_share,
+        "test_seen_share": read_evaluation(outputs_of(NGRAM).evaluation, "test").seen_share,
     }
     if isinstance(result, NetworkResult):
         analysis = read_record(outputs_of(result.name).analysis, dict)
-        figures["mixed_test_perplexity"] = analysis.get("mixture", {}).get("test_perplexity")
+        for name, part in {"mixed": "mixture", "adapted": "adapted"}.items():
+            figures[f"{name}_test_perplexity"] = (analysis.get(part) or {}).get("test_perplexity")
     # Of a step's values MLflow shows the latest, or the highest of those logged at one time.
     now, model_id = milliseconds(time.time()), next(iter(model_ids(run)), None)
     changed = [

@@ -8,8 +8,13 @@ if TYPE_CHECKING:
 
 KEY = "nextword"
 TAG = f"mlflow.sharedViewState.{KEY}"
-LANGUAGE = "valid_perplexity test_perplexity test_bits_per_char test_accuracy parameters".split()
-LABELLING = "valid_accuracy valid_f1 test_accuracy test_f1 parameters".split()
+LABELLING = "valid_accuracy valid_f1 test_accuracy test_f1 parameters"
+COLUMNS = {
+    "language": "valid_perplexity test_perplexity test_bits_per_char test_accuracy parameters",
+    "classify": LABELLING,
+    "tag": LABELLING,
+    "translate": "valid_bleu test_bleu test_chrf test_accuracy parameters",
+}
 
 
 def comparison_page(client: MlflowClient, experiment_id: str, task: str | None = None) -> str:
@@ -21,10 +26,7 @@ def comparison_page(client: MlflowClient, experiment_id: str, task: str | None =
     # Each column's width. The metrics come early, or a laptop's screen would end before them.
     columns = {
         "attributes.start_time": 150,
-        **{
-            f"metrics.`{name}`": 135
-            for name in (LABELLING if task in ("classify", "tag") else LANGUAGE)
-        },
+        **{f"metrics.`{name}`": 135 for name in COLUMNS[task or "language"].split()},
         "duration": 90,
         "attributes.`Models`": 100,
         "attributes.`Dataset`": 330,

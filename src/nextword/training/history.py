@@ -90,7 +90,8 @@ class History(BaseModel):
         if (cost := metric.cost(figure)) < self.best_cost:
             self.improved_epoch, self.best_cost = self.epoch, cost
         # A share of right answers is noisy, and a later epoch is the better bet among equals.
-        noise = (figure * (1 - figure) / targets) ** 0.5 if metric.higher_is_better else 0
+        spread = max(0, figure * (metric.perfect - figure)) if metric.higher_is_better else 0
+        noise = (spread / targets) ** 0.5
         if cost <= self.best_cost + noise:
             self.best_epoch = self.epoch
         return self.best_epoch == self.epoch

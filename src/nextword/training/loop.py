@@ -9,6 +9,8 @@ import torch
 
 from nextword.model.devices import mixed_precision, set_up_for_training, training_dtype
 from nextword.model.encoder import Encoder
+from nextword.model.folder import TrainedModel
+from nextword.model.inheritance import inherit
 from nextword.project.params import Run
 from nextword.tasks.task import Task
 from nextword.tokens.store import Store
@@ -28,6 +30,7 @@ def train(
     group: ProcessGroup,
     display: Display,
     checkpoint: Checkpoint | None = None,
+    parent: TrainedModel | None = None,
 ) -> tuple[Encoder, History]:
     """Return the network as it was after its best epoch."""
     network, batches = _new_network(task, store, run, group.device), task.batches(store, run)
@@ -43,7 +46,10 @@ def train(
     monitor = Monitor(history, network, optimizer, group, display, checkpoint)
     state, history = monitor.resume(), monitor.history
     if not history.step:
-        task.initialize(network, store)
+        if parent:
+            inherit(network, store.vocabulary, parent)
+        else:
+            task.initialize(network, store)
         monitor.end_start()
     loss_of = group.replicate(task.loss(network, store, run))
 
@@ -67,7 +73,7 @@ def train(
     network.load_state_dict(monitor.best_weights)
     network.eval().fold_affixes()
     seen = task.validate(network, replace(store, valid=store.train), group.rank, group.size)
-    train_loss, targets = group.sum(seen["loss"], seen["targets"])
+    train_loss, targets = group.sum(seen.get("loss", 0), seen.get("targets", 0))
     history.end_run(train_loss / targets)
     task.finish(network, store)
     return network, history

@@ -78,10 +78,11 @@ class Monitor:
             if wanted:
                 sys.exit()
 
-    def end_epoch(self, metric: Metric, share: dict[str, float]) -> None:
+    def end_epoch(self, metric: Metric, share: dict[str, Any]) -> None:
         """Takes this process's share of the validation."""
         self._look()
-        totals = dict(zip(share, self.group.sum(*share.values()), strict=True))
+        shares = self.group.gather(share)
+        totals = {name: sum(each.get(name, 0) for each in shares) for name in shares[0]}
         figure = float(metric.of_totals(totals))
         if self.history.end_epoch(
             totals["loss"] / totals["targets"], metric, figure, totals["targets"]

@@ -26,12 +26,12 @@ class Optimizer:
     def __init__(self, network: Encoder, run: Run, dtype: torch.dtype) -> None:
         self.run, tables = run, network.word_vectors()
         self.words = [
-            WordOptimizer(table, network.affixes if table is network.embedding else None)
-            for table in tables
+            WordOptimizer(table, affixes)
+            for table, affixes in tables.items()
             if table.requires_grad
         ]
         rest = [each for each in network.parameters() if each.requires_grad]
-        self.rest = [each for each in rest if each not in set(tables)]
+        self.rest = [each for each in rest if each not in tables]
         groups = [
             {"params": [p for p in self.rest if p.ndim > 1], "weight_decay": run.weight_decay},
             {"params": [p for p in self.rest if p.ndim == 1], "weight_decay": 0},  # biases, gains

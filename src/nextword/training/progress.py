@@ -7,7 +7,7 @@ from typing import Self
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
-from nextword.project.params import Entry, Run
+from nextword.project.params import Run
 from nextword.tasks.task import Batches
 from nextword.training.history import History
 from nextword.training.record import spell_seconds
@@ -44,10 +44,10 @@ class Display:
     def say(self, message: str) -> None:
         self.bar.console.print(f"{self.name}: {message}")
 
-    def begin(self, batches: Batches, device: str, entry: Entry, run: Run) -> None:
+    def begin(self, batches: Batches, device: str, left_to_auto: list[str], run: Run) -> None:
         tokens, step = batches.epoch_targets, batches.step_targets
         self.say(f"training on {tokens:,} {batches.unit}, {step:,} a step ({device})")
-        if chosen := [f"{key} {getattr(run, key)}" for key in entry.left_to_auto]:
+        if chosen := [f"{key} {getattr(run, key)}" for key in left_to_auto]:
             self.say(f"at effort {run.effort:g}, auto chose {', '.join(chosen)}")
 
     def update(self, history: History) -> None:

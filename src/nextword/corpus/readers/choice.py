@@ -1,7 +1,7 @@
 """Giving each file its reader, and seeing that every setting has an effect."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -93,7 +93,7 @@ def read_texts(source: Source, reader: Reader, corpus: CorpusParams) -> Iterator
             texts = reader.read(source, corpus)
             if "column" in reader.settings and corpus.column is None:
                 texts = _mostly_filled(texts, source)
-            yield from _matches(texts, corpus.pattern) if corpus.pattern else texts
+            yield from matches(texts, corpus.pattern) if corpus.pattern else texts
     except NextwordError as error:
         in_doubt = reader == READERS["table"] or "not valid JSON" in str(error)
         if in_doubt and promised_format(source, corpus) == "auto":
@@ -135,7 +135,7 @@ def _mostly_filled(texts: Iterator[str | None], source: Source) -> Iterator[str 
         )
 
 
-def _matches(texts: Iterator[str | None], pattern: str) -> Iterator[str | None]:
+def matches(texts: Iterable[str | None], pattern: str) -> Iterator[str | None]:
     find = re.compile(pattern, re.DOTALL).findall
     for text in texts:
         yield from list(filter(None, find(text or ""))) or [None]

@@ -38,13 +38,14 @@ class MissingColumnError(NextwordError):
 def choose_column(source: Source, columns: list[Column], corpus: CorpusParams) -> int:
     """The place of the column that was named or numbered, or else of the one that is the text."""
     names = [column.name for column in columns]
-    targets = [] if corpus.target is None else matching(names, corpus.target)
+    setting, beside = corpus.beside_text
+    targets = [] if beside is None else matching(names, beside)
     if corpus.column is None:
         place = _text_column(source.name, columns, besides=targets)
     else:
         place = named_column(source.name, names, corpus.column)
     if place in targets:
-        raise NextwordError(f"corpus.target is {corpus.target!r}, which is the text's own column")
+        raise NextwordError(f"corpus.{setting} is {beside!r}, which is the text's own column")
     source.decisions.append(f"column {columns[place].name!r:.60}")
     return place
 

@@ -34,7 +34,8 @@ def read_column(
     if not head:
         return
     sample = [row for _, row in head]
-    named = corpus.column if isinstance(corpus.column, str) else corpus.target
+    setting, beside = corpus.beside_text
+    named = corpus.column if isinstance(corpus.column, str) else beside
     header = find_header(sample, named if corpus.header else None)
     line, names = head[header]
     first = header + 1
@@ -48,8 +49,8 @@ def read_column(
     columns = [Column(name, _cells(sample[first:], place)) for place, name in enumerate(names)]
     place = choose_column(source, columns, corpus)
     others = {at: name for at, name in enumerate(distinct_names(names)) if at != place}
-    if corpus.target is not None:
-        others = {named_column(source.name, names, corpus.target, "target"): str(corpus.target)}
+    if beside is not None:
+        others = {named_column(source.name, names, beside, setting): str(beside)}
     for _, row in checked(chain(head[first:], rows), len(names), place):
         is_header = first and row == names  # files that were joined end to end repeat theirs
         text = row[place] if place < len(row) and row[place].strip() and not is_header else None

@@ -29,7 +29,8 @@ class Codec:
     words: list[str]  # by id; they may be characters or pieces
     rules: NormalizeParams
     subwords: Subwords | None
-    # Of a classifier or tagger, whose `words` hold features of spelling too.
+    # What a language model may be given; or the answers of a classifier or tagger, whose `words`
+    # hold features of spelling too.
     labels: tuple[str, ...] = field(default=(), kw_only=True)
     # Of a tagger: what its corpus has as one word, though it has punctuation in it.
     kept_whole: frozenset[str] = field(default=frozenset(), kw_only=True)

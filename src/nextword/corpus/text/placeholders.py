@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from typing import Any
 
 EMAIL, URL, NUMBER = PLACEHOLDERS = ("<email>", "<url>", "<number>")
 
@@ -57,6 +58,20 @@ def hide_details(text: str, sub: Callable[..., str] = re.sub) -> str:
         text = sub(UNSEEN, "", text)
         text = sub(GROUPED_DIGITS, lambda found: NUMBER if _private(found[0]) else found[0], text)
     return text
+
+
+def restore_details(written: str, original: str) -> str:
+    """Each placeholder in a translation becomes the next detail of its kind in the original."""
+    hidden: dict[str, list[str]] = {kind: [] for kind in PLACEHOLDERS}
+
+    def noting(pattern: re.Pattern[str], new: Any, text: str) -> str:
+        for found in pattern.finditer(text) if callable(new) else ():
+            hidden.get(new(found), []).append(found[0])
+        return pattern.sub(new, text)
+
+    hide_details(original, noting)
+    waiting = {kind: iter(details) for kind, details in hidden.items()}
+    return re.sub("|".join(PLACEHOLDERS), lambda found: next(waiting[found[0]], found[0]), written)
 
 
 def _private(number: str) -> bool:

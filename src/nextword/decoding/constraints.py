@@ -11,7 +11,7 @@ from torch import Tensor
 
 from nextword.corpus.text.codec import END, PAD, START, UNKNOWN
 from nextword.corpus.text.letters import is_letter, units
-from nextword.inference.bans import bans_of
+from nextword.decoding.bans import bans_of
 from nextword.project.params import Decoding
 from nextword.tokens.texts import Integers
 from nextword.tokens.vocabulary import Vocabulary
@@ -39,7 +39,7 @@ class Constraints:
         unknown = [] if decoding.allow_unknown else [UNKNOWN]
         placeholders = [] if decoding.allow_placeholders else vocabulary.placeholder_ids
         # Such as most bytes, which alone would make no character.
-        unseen = np.flatnonzero(vocabulary.counts[UNKNOWN + 1 :] == 0) + UNKNOWN + 1
+        unseen = np.flatnonzero(vocabulary.all_counts[UNKNOWN + 1 :] == 0) + UNKNOWN + 1
         self.never = torch.tensor([PAD, START, *unknown, *placeholders, *unseen])
 
     def forbid(self, logits: Tensor, texts: Integers, given: int) -> Tensor:

@@ -4,7 +4,7 @@ import torch
 
 from nextword import Decoding
 from nextword.corpus.text.codec import END
-from nextword.inference.choosing import BLOCK, choose
+from nextword.decoding.choosing import BLOCK, choose
 
 
 @pytest.mark.parametrize("words", [BLOCK, BLOCK + 1, 2 * BLOCK, 3 * BLOCK - 5])

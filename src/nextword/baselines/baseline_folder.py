@@ -1,4 +1,4 @@
-"""A classifier's or tagger's baseline on disk: a folder that loads alone, with no pickle."""
+"""The baseline of any task but language, as a folder that loads alone, with no pickle."""
 
 from pathlib import Path
 from typing import Any
@@ -7,11 +7,15 @@ from nextword.project.files import atomic
 from nextword.project.formats import Format
 from nextword.tokens.vocabulary import Vocabulary
 
-LABELLING_BASELINE = Format("baseline", version=1)
+BASELINE = Format("baseline", version=1)
 
 
 def baseline_for(task: str) -> Any:
     """Imported only now, as scikit-learn takes a second."""
+    if task == "translate":
+        from nextword.baselines.nearest import Nearest
+
+        return Nearest
     if task == "tag":
         from nextword.baselines.crf import Crf
 
@@ -21,15 +25,15 @@ def baseline_for(task: str) -> Any:
     return Tfidf
 
 
-def save_labeller(task: str, fitted: Any, vocabulary: Vocabulary, folder: Path) -> None:
+def save_baseline(task: str, fitted: Any, vocabulary: Vocabulary, folder: Path) -> None:
     with atomic(folder) as scratch:
         scratch.mkdir()
         fitted.save(scratch)
         vocabulary.save(scratch)
-        LABELLING_BASELINE.label(scratch, task=task)
+        BASELINE.label(scratch, task=task)
 
 
-def load_labeller(folder: Path) -> tuple[Any, Vocabulary]:
-    with LABELLING_BASELINE.open(folder) as config:
+def load_baseline(folder: Path) -> tuple[Any, Vocabulary]:
+    with BASELINE.open(folder) as config:
         task, vocabulary = config["task"], Vocabulary.load(folder)
         return baseline_for(task).load(folder, vocabulary), vocabulary

@@ -4,18 +4,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import compress
+from typing import Any, Protocol
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from nextword.corpus.text.codec import END
-from nextword.inference.choosing import choose
-from nextword.inference.constraints import Constraints, Verdict
-from nextword.inference.ensemble import Cursor, Ensemble
+from nextword.decoding.choosing import choose
+from nextword.decoding.constraints import Constraints, Verdict
+from nextword.decoding.ensemble import Cursor
 from nextword.project.errors import NextwordError
 from nextword.project.params import Decoding
-from nextword.tokens.score import Floats
 from nextword.tokens.texts import Integers
 
 BATCH_LOGITS = 2_000_000  # rows times words: enough to be quick, few enough to stay in cache
@@ -30,9 +30,17 @@ class Written:
     ended: bool
 
 
+class Writer(Protocol):
+    """What a decoder asks of a model. A cursor has some rows, and can be indexed by them."""
+
+    def advance(self, inputs: Integers, cursor: Any) -> Any: ...
+
+    def logits(self, cursor: Any) -> Tensor: ...
+
+
 @dataclass(frozen=True)
 class Decoder:
-    ensemble: Ensemble
+    writer: Writer
     decoding: Decoding
     constraints: Constraints
 
@@ -47,7 +55,7 @@ class Decoder:
         """`decoding.samples` continuations of each row of `prompts` (rows, steps)."""
         if self.decoding.samples * self.decoding.max_words > MOST_WORDS:
             raise NextwordError(f"samples times max_words is over {MOST_WORDS:,}: lower one")
-        cursor = self.ensemble.advance(prompts.T, None)
+        cursor = self.writer.advance(prompts.T, None)
         rows = np.repeat(np.arange(len(prompts)), self.decoding.samples)
         at_once = max(32, BATCH_LOGITS // len(self.constraints.vocabulary))
         batches = np.split(rows, range(at_once, len(rows), at_once))
@@ -61,7 +69,7 @@ class Decoder:
         words: Integers = np.zeros(len(texts), int)
         plans: list[list[int]] = [[] for _ in texts]  # the rest of a word that passed its trial
         for _ in range(self.most_steps):
-            logits = self.constraints.forbid(self.ensemble.logits(cursor), texts, given)
+            logits = self.constraints.forbid(self.writer.logits(cursor), texts, given)
             tokens = self._choose_allowed(logits, texts, given, cursor, random, plans)
             words += self.constraints.vocabulary.begin_units(texts[:, -1], tokens)
             going = (tokens != END) & (words <= self.decoding.max_words)
@@ -76,7 +84,7 @@ class Decoder:
             if not len(tokens):
                 break
             texts = np.column_stack([texts, tokens])
-            cursor = self.ensemble.advance(tokens[None], cursor)
+            cursor = self.writer.advance(tokens[None], cursor)
         for row, text in zip(unfinished, texts, strict=True):
             written[row] = Written(tuple(text[given:].tolist()), False)
         return [written[row] for row in sorted(written)]
@@ -100,14 +108,14 @@ class Decoder:
                 tokens[row] = plan.pop(0)
                 continue
             text = texts[row].tolist()
-            while (rest := self._try_out([*text, tokens[row]], given, cursor, row, trial)) is None:
+            while (rest := self.try_out([*text, tokens[row]], given, cursor, row, trial)) is None:
                 logits[row, tokens[row]] = -torch.inf
                 self.constraints.end_word(logits[row], tokens[row])
                 (tokens[row],) = choose(logits[[row]], self.decoding, random)
             plan[:] = rest
         return tokens
 
-    def _try_out(
+    def try_out(
         self,
         ids: list[int],
         given: int,
@@ -124,66 +132,10 @@ class Decoder:
         while (verdict := self.constraints.judge(ids + rest)) in IN_DOUBT:
             if len(ids + rest) >= given + self.most_steps:
                 break
-            cursor, row = self.ensemble.advance(np.array([(ids + rest)[-1:]]), cursor[[row]]), 0
-            (following,) = trial(self.ensemble.logits(cursor))
+            cursor, row = self.writer.advance(np.array([(ids + rest)[-1:]]), cursor[[row]]), 0
+            (following,) = trial(self.writer.logits(cursor))
             pieces = self.constraints.vocabulary.pieces
             if not (pieces.joins if verdict is Verdict.AT_RISK else pieces.lettered)[following]:
                 break
             rest.append(following)
         return rest if verdict in (Verdict.ALLOWED, Verdict.AT_RISK) else None
-
-    @torch.inference_mode()
-    def beam_search(self, prompt: Integers) -> list[Written]:
-        """The best continuations found, by log-probability a word: a total favours the shortest."""
-        decoding, given = self.decoding, len(prompt)
-        if decoding.samples > decoding.beams:
-            raise NextwordError(f"{decoding.beams} beams cannot give {decoding.samples} samples")
-        cursor = self.ensemble.advance(prompt[:, None], None)
-        texts, words = prompt[None], np.zeros(1, int)
-        totals: Floats = np.zeros(1, np.float32)
-        found: dict[Written, float] = {}
-        for step in range(1, self.most_steps + 1):
-            following = self.ensemble.logits(cursor).log_softmax(1)
-            ways = self.constraints.forbid(following, texts, given) + following.new_tensor(
-                totals[:, None]
-            )
-            # The beam narrows as continuations end.
-            totals, rows, tokens = self._best_allowed(
-                ways, decoding.beams - len(found), texts, given, cursor
-            )
-            words = words[rows] + self.constraints.vocabulary.begin_units(texts[rows, -1], tokens)
-            texts = np.column_stack([texts[rows], tokens])
-            beyond = (tokens == END) | (words > decoding.max_words)
-            going = ~beyond & (step < self.most_steps)
-            for row in np.flatnonzero(~going)[::-1]:  # the best last, as it may replace its like
-                ids = tuple(texts[row, given : -1 if beyond[row] else None].tolist())
-                found[Written(ids, bool(tokens[row] == END))] = float(
-                    totals[row] / words[row].clip(min=1)
-                )
-            if not going.any():
-                break
-            texts, totals, words = texts[going], totals[going], words[going]
-            cursor = self.ensemble.advance(tokens[None, going], cursor[rows[going]])
-        return sorted(found, key=found.__getitem__, reverse=True)[: decoding.samples] or [
-            Written((), True)
-        ]
-
-    def _best_allowed(
-        self, ways: Tensor, count: int, texts: Integers, given: int, cursor: Cursor
-    ) -> tuple[Floats, Integers, Integers]:
-        """The totals of the likeliest ways on, best first, with their rows and tokens."""
-        greedy = partial(choose, decoding=Decoding(temperature=0), random=np.random.default_rng(0))
-        while True:
-            totals, best = (a.cpu().numpy() for a in ways.flatten().topk(min(count, ways.numel())))
-            rows, tokens = np.divmod(best[np.isfinite(totals)], ways.shape[1])
-            pairs = zip(rows, tokens, strict=True) if self.constraints.judges else ()
-            barred = [
-                (row, token)
-                for row, token in pairs
-                if self._try_out([*texts[row].tolist(), token], given, cursor, row, greedy) is None
-            ]
-            if not barred:
-                return totals[: len(rows)], rows, tokens
-            for row, token in barred:
-                ways[row, token] = -torch.inf
-                self.constraints.end_word(ways[row], token)

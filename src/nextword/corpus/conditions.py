@@ -1,0 +1,44 @@
+"""The labels that a language model is given: counting them, and finding the one that is meant."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import pyarrow as pa
+
+from nextword.corpus.labels import as_label, check_classes, class_of, one_name_each
+from nextword.project.errors import NextwordError, listing
+
+
+def count_conditions(labels: pa.DictionaryArray) -> Counter[str]:
+    """Of texts, with one name for all the ways in which a label is typed."""
+    found = labels.drop_null().value_counts().to_pylist()
+    spelled = Counter({each["values"]: each["counts"] for each in found})
+    counts = Counter[str]()
+    for label, name in one_name_each(spelled).items():
+        counts[name] += spelled[label]
+    return counts
+
+
+def about_conditions(labels: pa.DictionaryArray | None) -> Iterator[str]:
+    if labels is None:
+        return
+    counts = count_conditions(labels)
+    check_classes(counts, "condition")
+    shares = (f"{name} {count / len(labels):.0%}" for name, count in counts.most_common())
+    none = f"; {labels.null_count:,} training texts have none" * bool(labels.null_count)
+    yield f"{len(counts):,} labels to be given: {listing(shares, 8)}{none}"
+
+
+def find_condition(wanted: object, known: Sequence[str]) -> str:
+    """In any case, and by a whole word of it if only one has that: `lincoln`."""
+    if not known:
+        raise NextwordError("this model takes no condition: train one with corpus.condition set")
+    label = as_label(wanted) or ""
+    word = re.compile(rf"(?<![^\W_]){re.escape(label)}(?![^\W_])", re.IGNORECASE)
+    same = [name for name in known if class_of(name) == class_of(label)]
+    fitting = same or [name for name in known if label and word.search(name)]
+    if len(fitting) != 1:
+        shown = listing(fitting or known, 100)
+        raise NextwordError(f"the condition {wanted!r:.60} should be one of: {shown}")
+    return fitting[0]

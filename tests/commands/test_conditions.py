@@ -1,0 +1,119 @@
+"""A language model that is given a label."""
+
+import math
+import shutil
+
+import pytest
+
+import nextword
+from nextword.corpus.conditions import find_condition
+from nextword.corpus.normalized import SPLITS, read_table
+
+from labelled_corpora import write_csv
+from support import PIPELINE, read_metrics, records, run_examples, run_project, sentences
+
+ENTRY = {"cell": "gru", "embedding": 16, "units": 24, "epochs": 4, "device": "cpu"}
+OPENINGS = {"Abraham Lincoln": "fourscore", "Grant": "furthermore"}
+
+
+def rows(count=600):
+    """Only the label tells which word a text opens with."""
+    labels = [*OPENINGS] * (count // 2)
+    return [(f"{OPENINGS[k]} {text}", k) for k, text in zip(labels, sentences(count), strict=True)]
+
+
+def run(folder, stages, table, condition="who", **more):
+    write_csv(folder / "corpus.csv", table, ("speech", "who"))
+    corpus = {"path": "corpus.csv", "column": "speech", "condition": condition} | more.pop(
+        "corpus", {}
+    )
+    return run_project(folder, stages, corpus=corpus, models={"gru": ENTRY}, **more)
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    untidy = [
+        (text, label.upper() if n % 7 == 0 else label) for n, (text, label) in enumerate(rows())
+    ]
+    return run(tmp_path_factory.mktemp("given"), PIPELINE, [*untidy, ("the fox", "")])
+
+
+@pytest.fixture(scope="module")
+def model(project):
+    return nextword.load(project / "data/models/gru")
+
+
+def test_the_splits_are_the_same_and_the_label_is_no_target(project, tmp_path):
+    plain = run(tmp_path, "normalize vocab ngram", [*rows(), ("the fox", "")], None)
+    for split in SPLITS:
+        ours, theirs = (read_table(each / "data/normalized", split) for each in (project, plain))
+        assert ours["text"] == theirs["text"]
+    assert read_metrics(project, "ngram") == read_metrics(plain, "ngram")
+
+
+def test_it_writes_and_scores_in_the_manner_of_each(model, project, command):
+    assert model.conditions == tuple(OPENINGS)
+    text = "fourscore the old fox greets a tall clerk"
+    fitting, none, other = (model.score(text, condition=k) for k in ("lincoln", None, "Grant"))
+    assert math.exp(-fitting.surprisals[0]) > 0.9 > math.exp(-none.surprisals[0]) > 0.1
+    assert math.exp(-other.surprisals[0]) < 0.1
+    folder = str(project / "data/models/gru")
+    assert command("generate", folder, "--condition", "Grant", "--greedy").startswith("furthermore")
+    assert records(command("predict", folder, "--condition", "Lincoln"))[0]["word"] == "fourscore"
+    assert "Given each label" in (project / "data/report/report.html").read_text()
+
+
+def test_each_texts_own_label_gives_the_stages_figure(model, project, command, tmp_path):
+    test = read_table(project / "data/normalized", "test").to_pylist()
+    expected = pytest.approx(read_metrics(project, "gru")["test_perplexity"], abs=1e-3)
+    scored = [model.score(row["text"], condition=row["condition"]) for row in test]
+    loss, targets = sum(-s.log_probability for s in scored), sum(len(s.surprisals) for s in scored)
+    assert math.exp(loss / targets) == expected
+    columns = [[row[key] for row in test] for key in ("text", "condition")]
+    assert model.evaluate(*columns)["perplexity"].value == expected
+    assert model.evaluate(columns[0])["perplexity"].value > math.exp(loss / targets) * 1.03
+    table = str(write_csv(tmp_path / "a.csv", zip(*columns, strict=True), ("speech", "who")))
+    output = command(
+        "evaluate", str(project / "data/models/gru"), table, "--condition-column", "who"
+    )
+    assert records(output)[0]["perplexity"] == expected
+
+
+def test_a_mixture_takes_one_too(project):
+    mixture = nextword.load(project / "data/mixtures/gru").given("Grant")
+    assert mixture.predict(top=1)[0].word == "furthermore"
+
+
+def test_an_unknown_label_lists_the_known_ones(project, command):
+    error = command("generate", str(project / "data/models/gru"), "--condition", "Nero", status=1)
+    assert error == "error: the condition 'Nero' should be one of: Abraham Lincoln, Grant\n"
+    baseline = str(project / "data/models/ngram")
+    assert "takes no condition" in command("generate", baseline, "--condition", "Grant", status=1)
+    with pytest.raises(nextword.NextwordError, match=r"one of: John Adams, Quincy Adams$"):
+        find_condition("adams", ["Grant", "John Adams", "Quincy Adams"])
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_each_sentence_keeps_its_rows_label(tmp_path, stream):
+    table = [(f"{text}. ... {text.title()} again.", label) for text, label in rows(200)]
+    more = {"corpus": {"sentences": True}, "normalize": {"stream": stream}}
+    found = read_table(run(tmp_path, "normalize", table, **more) / "data/normalized", "train")
+    assert len(found) > 300
+    assert all(row["text"].startswith(OPENINGS[row["condition"]]) for row in found.to_pylist())
+
+
+def test_plain_files_are_labelled_by_their_names(tmp_path):
+    (tmp_path / "books").mkdir()
+    for seed, name in enumerate(("austen", "twain")):
+        (tmp_path / f"books/{name}.txt").write_text("\n".join(sentences(100, seed)))
+    run_project(tmp_path, "normalize", corpus={"path": "books", "condition": "file"})
+    found = read_table(tmp_path / "data/normalized", "train")["condition"]
+    assert set(found.to_pylist()) == {"austen", "twain"}
+
+
+def test_the_docs_examples_run(project, command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(project / "data/models/gru", "data/models/lstm")
+    (tmp_path / "corpus.txt").write_text("the old fox\n")
+    write_csv(tmp_path / "speeches.csv", rows(4), ("speech", "president"))
+    run_examples("conditions.md", command)
