@@ -3,9 +3,10 @@ VENV ?= .venv
 PORT ?= 5000
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 BIN := $(VENV)/bin
+PYTEST := $(BIN)/pytest -q -n 2 --dist loadfile --no-loadscope-reorder
 READY := $(VENV)/.installed
 
-.PHONY: repro test lint compare ui bench check-gpu install
+.PHONY: repro test test-slow lint compare ui bench check-gpu install
 
 repro: $(READY)  ## Train, compare and track. PRESET=, CORPUS= and the others below change params.yaml first.
 ifneq ($(PRESET)$(CORPUS)$(COLUMN)$(TARGET)$(CONDITION)$(START_FROM),)
@@ -17,7 +18,10 @@ endif
 	$(BIN)/dvc repro
 
 test: $(READY)
-	$(BIN)/pytest -q -n 2 --dist loadfile --no-loadscope-reorder
+	$(PYTEST) -m 'not slow'
+
+test-slow: $(READY)  ## Whole projects, killed, upgraded and served.
+	$(PYTEST) -m slow
 
 lint: $(READY)
 	$(BIN)/ruff check .

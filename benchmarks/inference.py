@@ -41,6 +41,17 @@ def _of_preset(corpus: Path, preset: str) -> None:
             print(f"  nextword {arguments[0]}: {cold:.2f} s")
         _keystrokes(model, lines)
         _generation(project, model)
+        adapting(model, lines)
+
+
+def adapting(model: nextword.Model, lines: list[str]) -> None:
+    def rate(adapt: bool) -> float:
+        started = time.perf_counter()
+        found = model.score_all(lines[:1000], model.rules.stream, adapt=adapt)
+        return sum(len(each.surprisals) for each in found) / (time.perf_counter() - started)
+
+    plain, adapted = rate(False), rate(True)
+    print(f"  adapting: {adapted:,.0f} words/s, or {adapted / plain:.2f} of the plain rate")
 
 
 def _keystrokes(model: nextword.Model, lines: list[str]) -> None:

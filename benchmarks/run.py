@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-PARTS = ("race", "cores", "throughput", "inference", "scoring", "labels", "size")
+PARTS = ("race", "cores", "throughput", "inference", "scoring", "labels", "translation", "size")
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
@@ -17,10 +17,11 @@ def main(
     corpus: Annotated[Path, typer.Option(help="Penn Treebank's folder.")] = Path("data/raw/ptb"),
     parts: Annotated[
         str, typer.Option(help=f"Any of {PARTS}.")
-    ] = "race,cores,throughput,inference,scoring,labels",
+    ] = "race,cores,throughput,inference,scoring,labels,translation",
     classified: Annotated[Path, typer.Option(help="To classify.")] = Path("data/raw/banking77"),
     tagged: Annotated[Path, typer.Option(help="To tag.")] = Path("data/raw/ud-english-ewt"),
     huffpost: Annotated[Path, typer.Option(help="The large case.")] = Path("data/raw/huffpost"),
+    pairs: Annotated[Path, typer.Option(help="Multi30k's folder.")] = Path("data/raw/multi30k"),
     mixed_precision: bool = True,
     preset: Annotated[bool, typer.Option(help="Also race the preset ptb.")] = False,
     chart: Annotated[Path | None, typer.Option(help="Draw the race here.")] = None,
@@ -34,17 +35,22 @@ def main(
         from size import size
 
         size([int(count) for count in millions.split(",")])
-    if "labels" in wanted:
+    if wanted & {"labels", "translation"}:
         from labels import labelling, large_case
+        from translation import translation
 
-        jobs = [partial(labelling, "classify"), partial(labelling, "tag"), partial(large_case)]
-        paths = {"classified": classified, "tagged": tagged, "huffpost": huffpost}
-        for job, (option, path) in zip(jobs, paths.items(), strict=True):
+        jobs = [
+            ("labels", partial(labelling, "classify"), "classified", classified),
+            ("labels", partial(labelling, "tag"), "tagged", tagged),
+            ("labels", partial(large_case), "huffpost", huffpost),
+            ("translation", partial(translation), "pairs", pairs),
+        ]
+        for _, job, option, path in (each for each in jobs if each[0] in wanted):
             if path.exists():
                 job(path)
             else:
                 print(f"skipped, as there is no {path}: give --{option}")
-    if wanted <= {"size", "labels"}:
+    if wanted <= {"size", "labels", "translation"}:
         return
     if not corpus.is_dir():
         raise typer.BadParameter("give Penn Treebank's folder: make bench CORPUS=path")

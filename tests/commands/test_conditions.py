@@ -10,7 +10,7 @@ from nextword.corpus.conditions import find_condition
 from nextword.corpus.normalized import SPLITS, read_table
 
 from labelled_corpora import write_csv
-from support import PIPELINE, read_metrics, records, run_examples, run_project, sentences
+from support import PIPELINE, TRAINING, read_metrics, records, run_examples, run_project, sentences
 
 ENTRY = {"cell": "gru", "embedding": 16, "units": 24, "epochs": 4, "device": "cpu"}
 OPENINGS = {"Abraham Lincoln": "fourscore", "Grant": "furthermore"}
@@ -117,3 +117,20 @@ def test_the_docs_examples_run(project, command, tmp_path, monkeypatch):
     (tmp_path / "corpus.txt").write_text("the old fox\n")
     write_csv(tmp_path / "speeches.csv", rows(4), ("speech", "president"))
     run_examples("conditions.md", command)
+
+
+def test_a_label_is_matched_alike_everywhere(model):
+    texts = [text for text, _ in rows(20)]
+    by_label = model.given("Grant").given("lincoln").evaluate(texts)["perplexity"].value
+    assert model.evaluate(texts, ["lincoln"] * 20)["perplexity"].value == pytest.approx(by_label)
+    with pytest.raises(nextword.NextwordError, match="'Nero' should be one of"):
+        model.evaluate(texts, ["Grant", "Nero"] * 10)
+
+
+def test_an_address_as_a_label_stays_private_and_can_be_given(tmp_path):
+    table = [(text, f"{label.split()[-1]}@example.org") for text, label in rows(200)]
+    run(tmp_path, TRAINING, table)
+    files = [file for file in (tmp_path / "data").rglob("*") if file.is_file()]
+    assert not any(b"example.org" in file.read_bytes() for file in files)
+    model = nextword.load(tmp_path / "data/models/gru")
+    assert model.predict(top=1, condition="grant@example.org")[0].word == "furthermore"

@@ -35,7 +35,7 @@ def test_every_way_to_save_them_gives_the_same_splits(tmp_path):
     assert read(windows)[1] == expected
     assert read(write_csv(tmp_path / "a.csv", ROWS, ("xx", "en")))[1] == expected
     assert read(nested, column="t.xx", target="t.en")[1] == expected
-    assert read(bare, column=2, target=1, header=False)[1] == expected
+    assert read(bare, column=2, target=1)[1] == expected
 
 
 def test_files_of_different_lengths_are_refused(tmp_path):

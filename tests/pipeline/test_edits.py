@@ -8,6 +8,8 @@ import pytest
 
 from sandbox import Project
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):

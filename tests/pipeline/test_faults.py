@@ -11,6 +11,7 @@ import pytest
 
 from sandbox import Project, all_gone, killed_afterwards, wait_until
 
+pytestmark = pytest.mark.slow
 OFTEN = {"NEXTWORD_CHECKPOINT_SECONDS": "0.02"}
 EVERY_STEP = {"NEXTWORD_CHECKPOINT_SECONDS": "0"}
 REPRO = ("dvc", "repro", "-s", "-f", "train@lstm")

@@ -19,6 +19,7 @@ from nextword.project.params import Params
 from sandbox import COPIED, TINY, Project, accepts, free_port, killed_afterwards, wait_until
 from support import ROOT, code_blocks, sentences
 
+pytestmark = pytest.mark.slow
 # Their examples need other models, and the tests of those, in tests/commands/, run them.
 OTHER_MODELS = ("labels", "translation", "conditions")
 DOCS = sorted(page for page in ROOT.glob("docs/*.md") if page.stem not in OTHER_MODELS)

@@ -8,6 +8,7 @@ from ruamel.yaml import YAML
 
 from sandbox import Project, Upgraded
 
+pytestmark = pytest.mark.slow
 MY_STAGE = """\
   mine:
     cmd: ${python} -c "import nextword"

@@ -10,6 +10,7 @@ import pytest
 
 from sandbox import Project, all_gone, killed_afterwards, wait_until
 
+pytestmark = pytest.mark.slow
 TWO_CORES = {"OMP_NUM_THREADS": "2"}
 NAMES = ("first", "short", "long")
 STAGES = [f"train@{name}" for name in NAMES]

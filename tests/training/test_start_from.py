@@ -72,7 +72,7 @@ def test_the_report_has_the_parent_as_a_row(project):
     found = {row[1].strip(): float(row[3].split()[0]) for row in rows}
     assert list(found) == ["ngram", "parent", "gru", "scratch"]
     assert found["gru"] < 0.8 * found["parent"]
-    assert "no sign that gru's parent has trained on the held-out" in page
+    assert "no sign that a parent has trained on the held-out" in page
 
 
 def test_on_the_new_vocabulary_the_parent_only_shares_out_its_unknown_word(project, parent):

@@ -12,6 +12,7 @@ import pyarrow as pa
 from nextword.commands.comparable import difference_of_rules
 from nextword.commands.given_file import opened
 from nextword.commands.printing import print_records_or_tables
+from nextword.corpus.conditions import with_known_conditions
 from nextword.corpus.labelled import LabelledReader
 from nextword.corpus.normalized import RULES, SPLITS, read_rules, read_table
 from nextword.evaluation.bootstrap import Bootstrap, Interval
@@ -70,7 +71,7 @@ def _of_languages(
         raise NextwordError("a language model predicts its own text: leave --target out")
     rules = list(dict.fromkeys(model.vocabulary.rules for model in models.values()))
     if settings.condition is not None and not any(each.conditions for each in models.values()):
-        raise NextwordError("--condition-column needs a model with conditions, and no --condition")
+        raise NextwordError("--condition-column needs a model that was given labels in training")
     verse = any(each.collapse_spaces == "lines" for each in rules)
     texts = _read(file, settings.model_copy(update={"stanzas": verse}), rules)
     for other in rules[1:]:
@@ -80,9 +81,12 @@ def _of_languages(
     in_blocks = any(each.stream for each in rules)
     found = {}
     for name, model in models.items():
-        found[name] = model.measure(texts[model.rules], in_blocks)
+        table = texts[model.rules]
+        if settings.condition is not None:
+            table = with_known_conditions(table, model.conditions)
+        found[name] = model.measure(table, in_blocks)
         if adapt and (model.ensemble.predictor or len(models) == 1):
-            found[name + ADAPTED] = model.measure(texts[model.rules], in_blocks, adapt)
+            found[name + ADAPTED] = model.measure(table, in_blocks, adapt)
     return found
 
 

@@ -24,6 +24,7 @@ from nextword.tokens.vocabulary import LONGEST_READ_WHOLE
 TABLES = ("table", "json", "parquet", "arrow", "xlsx")
 # The readers name settings of params.yaml, which here are options.
 AS_OPTIONS = {
+    r"for parallel files, set .*? endings": "name the parallel file as --target",
     r" \((?:[A-Z]+=\w* )+for make\)": "",
     r"set corpus\.header to false": "add --no-header",
     r"set it to (?:null|true|utf-8|auto)\b": "leave it out",

@@ -112,7 +112,12 @@ def evaluate(
     if (not has_file and os.isatty(0)) or any(Path(each).is_file() for each in models):
         context.fail("name one or more models' folders, and then one file")
     settings = reading_settings(context)
-    loaded = {folder: opened_model(folder, device, condition) for folder in models}
+    if condition is not None and condition_column:
+        context.fail("give --condition or --condition-column, not both")
+    loaded: dict[str, Any] = {folder: nextword.load(folder, device) for folder in models}
+    if condition is not None:  # a baseline beside them takes none
+        taking = [name for name, model in loaded.items() if getattr(model, "conditions", ())]
+        loaded |= {name: loaded[name].given(condition) for name in taking or loaded}
     evaluate_models(loaded, file, settings, adapt, style)
 
 

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import chain, compress
 from math import ceil
 from typing import Any
@@ -13,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from nextword.corpus.conditions import without_details
 from nextword.corpus.normalized import CONDITION, Example
 from nextword.corpus.text.letters import CHINESE_JAPANESE, SOUTH_EAST_ASIAN
 from nextword.corpus.text.markup import strip_html
@@ -93,10 +95,13 @@ def clean(records: Records, rules: NormalizeParams, sentences: bool, cut: bool) 
     return Cleaned(pa.array(texts, pa.string()), hashes, tally, examples, origins)
 
 
-def clean_labelled(rows: list[tuple[str | None, str | None]], **how: Any) -> Cleaned:
+def clean_labelled(
+    rows: list[tuple[str | None, str | None]], rules: NormalizeParams, sentences: bool, cut: bool
+) -> Cleaned:
     """Each part of a text keeps the text's label."""
-    cleaned = clean([text for text, _ in rows], **how)
-    labels = pa.array([label for _, label in rows], pa.string())
+    cleaned = clean([text for text, _ in rows], rules, sentences, cut)
+    hide = cache(without_details) if rules.placeholders else lambda label: label
+    labels = pa.array([hide(label) for _, label in rows], pa.string())
     return replace(cleaned, conditions=labels.take(cleaned.origins))
 
 

@@ -1,5 +1,6 @@
 """The labels that a language model is given: counting them, and finding the one that is meant."""
 
+import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -7,7 +8,16 @@ from collections.abc import Iterator, Sequence
 import pyarrow as pa
 
 from nextword.corpus.labels import as_label, check_classes, class_of, one_name_each
+from nextword.corpus.normalized import CONDITION
+from nextword.corpus.text.placeholders import hide_details
 from nextword.project.errors import NextwordError, listing
+
+
+def without_details(label: str | None) -> str | None:
+    """An address or a long number is hidden as in a text, and a short hash keeps it distinct."""
+    if label is None or (hidden := hide_details(label)) == label:
+        return label
+    return f"{hidden} {hashlib.sha256(label.casefold().encode()).hexdigest()[:6]}"
 
 
 def count_conditions(labels: pa.DictionaryArray) -> Counter[str]:
@@ -36,9 +46,19 @@ def find_condition(wanted: object, known: Sequence[str]) -> str:
         raise NextwordError("this model takes no condition: train one with corpus.condition set")
     label = as_label(wanted) or ""
     word = re.compile(rf"(?<![^\W_]){re.escape(label)}(?![^\W_])", re.IGNORECASE)
-    same = [name for name in known if class_of(name) == class_of(label)]
+    ways = class_of(label), class_of(without_details(label) or "")
+    same = [name for name in known if class_of(name) in ways]
     fitting = same or [name for name in known if label and word.search(name)]
     if len(fitting) != 1:
         shown = listing(fitting or known, 100)
         raise NextwordError(f"the condition {wanted!r:.60} should be one of: {shown}")
     return fitting[0]
+
+
+def with_known_conditions(table: pa.Table, known: Sequence[str]) -> pa.Table:
+    """Texts whose labels a user gave. A model that takes none has no use for them."""
+    given = table[CONDITION].dictionary_encode().combine_chunks()
+    names = [
+        find_condition(each, known) if known else None for each in given.dictionary.to_pylist()
+    ]
+    return table.set_column(1, CONDITION, pa.array(names, pa.string()).take(given.indices))

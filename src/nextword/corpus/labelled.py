@@ -1,8 +1,8 @@
 """A corpus's files as one table of texts and their targets, with a count of what was left out."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from operator import itemgetter
@@ -60,16 +60,20 @@ class LabelledReader:
     def _classed(self, source: Source) -> Iterator[tuple[str, str]]:
         is_table = self.corpus.readers[source].records is not None
         by_column = self.corpus.settings.target is not None or (is_table and not self._folders)
-        rows = self._by_column(source, as_label) if by_column else self._by_folder(source)
-        for text, label in rows:
+        in_column = self.corpus.with_field(source, "target", USUAL_TARGETS[self.task], as_label)
+        for text, label in in_column if by_column else self._by_folder(source):
             text = normalize(text or "", self.rules)
             if self._is_whole(text, label) and label:
                 yield text, label
 
     def _paired(self, source: Source) -> Iterator[tuple[str, str]]:
-        rows: Iterator[tuple[str | None, str | None]] = self._by_column(source, as_text)
+        settings = self.corpus.settings
+        if isinstance(settings.column, int) and isinstance(settings.target, int):
+            settings = settings.model_copy(update={"header": False})  # or they would be named
+        corpus = replace(self.corpus, settings=settings)
+        rows = corpus.with_field(source, "target", USUAL_TARGETS[self.task], as_text)
         if partner := self.corpus.partners.get(source):
-            rows = paired_lines(source, partner, self.corpus.settings.encoding)
+            rows = paired_lines(source, partner, settings.encoding)
         for row in rows:
             text, target = pair_of(*row, self.rules)
             if len(text) > LONGEST_SOURCE or len(target) > LONGEST_TARGET:
@@ -80,11 +84,6 @@ class LabelledReader:
     def _is_whole(self, text: object, label: object) -> bool:
         self.tally.update(["read", "empty" if not text else "unlabelled" if not label else "whole"])
         return bool(text and label)
-
-    def _by_column(
-        self, source: Source, convert: Callable[..., str | None]
-    ) -> Iterator[tuple[str | None, str | None]]:
-        return self.corpus.with_field(source, "target", USUAL_TARGETS[self.task], convert)
 
     def _by_folder(self, source: Source) -> Iterator[tuple[str | None, str | None]]:
         if not self._folders:

@@ -71,9 +71,11 @@ class Corpus:
         """Each row's text, and the other field that a setting names."""
         reader, wanted = self.readers[source], getattr(self.settings, setting)
         if reader.records is None:
+            unset = f"set it to null ({setting.upper()}=null for make)"
+            cure = "give a table, or parallel files" if wanted is None else unset
             raise NextwordError(
                 f"corpus.{setting} needs a table, but {source.name} is {reader.title}, which has "
-                "no columns: give a table, or set corpus.format to what the file is"
+                f"no columns: {cure}, or set corpus.format to what the file is"
             )
         with naming_damage(source.name):
             records = reader.records(source, self.settings, True)
@@ -151,9 +153,10 @@ def _parallel_corpus(found: list[Source], settings: CorpusParams) -> Corpus | No
         return parallel_corpus(partners, settings, [each for each in found if each not in paired])
     unknown = [each.name for each in found if ending_of(each) not in ENDINGS]
     if settings.format == "auto" and 2 * len(unknown) > len(found):
+        given = f", not {settings.column} and {settings.target}" * bool(settings.target)
         raise NextwordError(
             "for parallel files, set corpus.path to their folder, and corpus.column and "
-            f"corpus.target to their two endings (COLUMN=de TARGET=en for make); found: "
+            f"corpus.target to their two endings (COLUMN=de TARGET=en for make){given}; found: "
             f"{listing(unknown, 6)}"
         )
     return None

@@ -8,7 +8,7 @@ from itertools import repeat
 import numpy as np
 import pyarrow as pa
 
-from nextword.corpus.conditions import find_condition
+from nextword.corpus.conditions import find_condition, with_known_conditions
 from nextword.corpus.labels import as_label
 from nextword.corpus.text.spacing import opens
 from nextword.decoding.bans import bans_of
@@ -53,23 +53,26 @@ class Model(ModelAtWork):
 
     task = "language"
 
-    def __init__(self, ensemble: Ensemble, vocabulary: Vocabulary) -> None:
+    def __init__(
+        self, ensemble: Ensemble, vocabulary: Vocabulary, without_label: Model | None = None
+    ) -> None:
         self.ensemble, self.vocabulary = ensemble, vocabulary
+        self._without_label = without_label  # of one that `given` made
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Model, (self.ensemble, self.vocabulary)
+        return Model, (self.ensemble, self.vocabulary, self._without_label)
 
     @property
     def conditions(self) -> tuple[str, ...]:
         """The labels that it can be given. An n-gram model takes none."""
-        predictor = self.ensemble.predictor
-        return self.vocabulary.labels if predictor and predictor.network.shifts else ()
+        return self.vocabulary.labels if self.ensemble.predictor else ()
 
     def given(self, condition: object) -> Model:
         """The model that writes and scores in the manner of one label; for None, this one."""
         if condition is None:
             return self
-        return self._given(self.conditions.index(find_condition(condition, self.conditions)) + 1)
+        place = self.conditions.index(find_condition(condition, self.conditions))
+        return (self._without_label or self)._given(place + 1)
 
     def score(
         self,
@@ -134,7 +137,9 @@ class Model(ModelAtWork):
             zip(texts, repeat(None)) if conditions is None else paired(texts, conditions, "labels")
         )
         rows = ((check_text(text).rstrip("\r\n"), as_label(label)) for text, label in given)
-        return intervals(self.measure(normalized(rows, self.rules), self.rules.stream, adapt))
+        table = with_known_conditions(normalized(rows, self.rules), self.conditions)
+        model = self if conditions is None else self._without_label or self
+        return intervals(model.measure(table, self.rules.stream, adapt))
 
     def measure(self, table: pa.Table, in_blocks: bool, adapt: bool = False) -> Evaluation:
         """On texts, and perhaps their labels, as the normalize stage leaves them."""
@@ -219,7 +224,7 @@ class Model(ModelAtWork):
         def given(condition: int) -> Model:
             assert self.ensemble.predictor is not None
             predictor = Predictor(self.ensemble.predictor.network.given(condition))
-            return Model(replace(self.ensemble, predictor=predictor), self.vocabulary)
+            return Model(replace(self.ensemble, predictor=predictor), self.vocabulary, self)
 
         return given
 

@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 
 from nextword.corpus.cleaning import batches, clean_labelled
-from nextword.corpus.conditions import find_condition
 from nextword.corpus.normalized import CONDITION
 from nextword.decoding.ensemble import Ensemble
 from nextword.evaluation.bootstrap import Bootstrap, Interval
@@ -50,8 +49,6 @@ def measure(
     labels = None
     if CONDITION in table.column_names and table[CONDITION].null_count < len(table):
         labels = table[CONDITION].dictionary_encode().combine_chunks()
-        if (ids := vocabulary.condition_ids(labels)) is not None and not ids.any():
-            find_condition(labels.dictionary[0].as_py(), vocabulary.labels)  # for its error
     texts = (each.to_pylist() for each in table["text"].chunks if len(each))
     return evaluate_texts(score, vocabulary, texts, in_blocks, labels)
 

@@ -44,6 +44,8 @@ class Architecture:
 
 
 class Encoder(nn.Module):
+    inherited_word_rate = 1.0  # the share of the usual rate, for word vectors from a parent
+
     def __init__(self, architecture: Architecture, memory: int = LONGEST_MEMORY) -> None:
         super().__init__()
         self.architecture = shape = architecture

@@ -32,6 +32,9 @@ class Words:
 class Labeller(Encoder):
     """Its table has a row for each feature of spelling, and a word's vector is their sum."""
 
+    # Or the few words that have labels would drift away from the many that have none.
+    inherited_word_rate = 0.25
+
     def __init__(self, shape: Architecture) -> None:
         super().__init__(shape, MEMORY)
         self.width = shape.embedding + self.recurrent.width

@@ -31,10 +31,13 @@ def with_ancestors_seen(results: Results, task: str) -> tuple[Results, list[str]
         (valid, of_valid), (test, of_test) = (
             ancestor.has_seen(read_split(NORMALIZED, split)) for split in HELD_OUT
         )
-        lines.append(_finding(title, of_valid, of_test, ancestor.task == task))
+        if of_valid or of_test:
+            lines.append(_finding(title, of_valid, of_test, ancestor.task == task))
         if ancestor.task == task:
             marked = _marked(baseline.valid, "valid", valid), _marked(baseline.test, "test", test)
             baseline = replace(baseline, valid=marked[0], test=marked[1])
+    if ancestors and not lines:
+        lines.append("There is no sign that a parent has trained on the held-out texts.")
     return replace(results, baseline=baseline), lines
 
 
@@ -44,8 +47,6 @@ def _title(child: str, generation: int) -> str:
 
 
 def _finding(title: str, valid: float, test: float, with_answers: bool) -> str:
-    if not (valid or test):
-        return f"There is no sign that {title} has trained on the held-out texts."
     effect = "which flatters both" if with_answers else "though not on their labels"
     return (
         f"{title} has trained on about {valid:.0%} of the validation texts and {test:.0%} of the "

@@ -10,6 +10,7 @@ from nextword.analysis.findings import AttentionMap
 from nextword.corpus.cleaning import opening
 from nextword.corpus.normalized import read_table
 from nextword.evaluation.metrics import Metric
+from nextword.evaluation.translations import evaluate_translations
 from nextword.project.formats import read_record
 from nextword.project.layout import NORMALIZED, outputs_of
 from nextword.reporting.charts import Charts, new_chart, new_figure
@@ -46,7 +47,18 @@ def translation_sections(charts: Charts, evidence: Evidence, vocabulary: Vocabul
         "attention": _attention_chart(found) if found else None,
         "outputs": _side_by_side(results.all),
     }
-    return Sections("translation.html", values, table, by_length)
+    return Sections("translation.html", values, table, by_length, [_if_unchanged(vocabulary)])
+
+
+def _if_unchanged(vocabulary: Vocabulary) -> str:
+    """To correct or normalise a text, that may be hard to beat."""
+    test = read_table(NORMALIZED, "test")
+    found = evaluate_translations(vocabulary, test, test["text"].to_pylist(), None)
+    metric = found.metrics[0]
+    return (
+        f"To leave every test text as it is would give a {metric.title} of {found.main:.1f}, "
+        f"with {found.figures['accuracy']:.1%} exact."
+    )
 
 
 def _by_length(results: list[Result], metric: Metric) -> tuple[str, list[Group]]:

@@ -9,7 +9,7 @@ class Choices:
     def __init__(self, entry: Entry, gentler: tuple[float, float] = (1 / 4, 1 / 3)) -> None:
         """`gentler` has the shares of the usual rate and epochs for a model that has a parent."""
         self.entry, self.values = entry, entry.model_dump()
-        self.rate_share, self.epochs_share = gentler if entry.start_from else (1, 1)
+        self.rate_share, self.epochs_share = gentler if entry.start_from else (1.0, 1.0)
 
     def settle(self, key: str, choice: float) -> float:
         if self.values[key] == "auto":

@@ -4,6 +4,7 @@ A vocabulary of words or characters cannot write what it lacks. Subwords can spe
 seldom get a number or a word of many pieces right, so they learn to copy those too.
 """
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
@@ -11,13 +12,15 @@ from itertools import groupby
 import numpy as np
 
 from nextword.corpus.text.codec import UNKNOWN
-from nextword.corpus.text.letters import is_letter
+from nextword.corpus.text.letters import is_in_word, is_letter
+from nextword.corpus.text.placeholders import PLACEHOLDERS
 from nextword.corpus.text.rules import UNKNOWN_WORD
 from nextword.corpus.text.subwords import spell
 from nextword.tokens.texts import Integers
 from nextword.tokens.vocabulary import Vocabulary
 
 MANY_PIECES = 3
+INNER_MARK = re.compile(r"\d[.,:]\d")
 
 
 @dataclass(frozen=True)
@@ -73,12 +76,13 @@ class Copying:
         return found
 
     def _beyond_target(self, word: str) -> str:
-        tokens = self.target.tokenize(word)
-        ids = self.target.encode(tokens)
-        if self.target.subwords:
+        if word in PLACEHOLDERS:
+            return word
+        if subwords := self.target.subwords:
+            ids = self.target.encode(subwords.split(word, spaced=word[:1].isalnum()))
             is_hard = len(ids) >= MANY_PIECES or any(map(str.isdigit, word))
             return word if is_hard or not self.target.all_counts[ids].all() else ""
-        return next((token for token, id in zip(tokens, ids, strict=True) if id == UNKNOWN), "")
+        return next(iter(self.target.unknown(self.target.tokenize(word))), "")
 
 
 def _words(tokens: list[str], vocabulary: Vocabulary) -> list[tuple[str, list[str]]]:
@@ -88,11 +92,13 @@ def _words(tokens: list[str], vocabulary: Vocabulary) -> list[tuple[str, list[st
     if vocabulary.token_name == "character":
         runs = [list(run) for _, run in groupby(tokens, lambda token: is_letter(token[0]))]
         return [("".join(run).strip(), run) for run in runs]
-    joins, runs = vocabulary.pieces.joins, []
-    for token, id in zip(tokens, vocabulary.encode(tokens), strict=True):
-        goes_on = joins[id] or token.startswith("<0x") or runs[-1:] == [[" "]]
-        if runs and goes_on:
+    joins, runs, is_open = vocabulary.pieces.joins, [], False  # whether a letter would go on
+    for token, id, after in zip(tokens, vocabulary.encode(tokens), [*tokens[1:], ""], strict=False):
+        is_letters = bool(joins[id]) or token.startswith("<0x")
+        in_number = bool(runs and INNER_MARK.fullmatch(runs[-1][-1][-1] + token + after[:1]))
+        if runs and ((is_open and is_letters) or in_number or runs[-1] == [" "]):
             runs[-1].append(token)
         else:
             runs.append([token])
+        is_open = in_number or is_letters or is_in_word(token[-1])
     return [(b"".join(map(spell, run)).decode(errors="ignore").strip(), run) for run in runs]

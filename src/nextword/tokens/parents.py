@@ -31,6 +31,8 @@ class Parent:
                 return cls(folder, task, config["architecture"], config["digests"])
         except NextwordError as error:
             cause = str(error).partition("; copy it again")[0]
+            if "describes something else" in cause:
+                cause = f"{folder} is a baseline, a mixture or the like"
             raise NextwordError(
                 f"train.start_from should name a network's folder, but {cause}"
             ) from error

@@ -201,7 +201,7 @@ def _describe(vocabulary: Vocabulary, counts: Counter[str], limits: VocabParams)
     else:
         limit = f"limited by min_count {limits.min_count}"
     return (
-        f"kept {kept:,} of {kept + len(left_out):,} distinct words ({limit}); "
+        f"kept {kept:,} of {kept + len(left_out):,} distinct {vocabulary.token_name}s ({limit}); "
         f"the model predicts {vocabulary.predicted_words:,}, counting <unk> and <end>; "
         f"{vocabulary.counts[UNKNOWN] / counts.total():.2%} of training words are <unk>"
     )

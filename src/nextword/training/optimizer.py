@@ -25,6 +25,7 @@ class Optimizer:
 
     def __init__(self, network: Encoder, run: Run, dtype: torch.dtype) -> None:
         self.run, tables = run, network.word_vectors()
+        self.word_share = network.inherited_word_rate if run.start_from else 1
         self.words = [
             WordOptimizer(table, affixes)
             for table, affixes in tables.items()
@@ -54,7 +55,7 @@ class Optimizer:
         self.scaler.update()
         self.adamw.zero_grad()
         # A short run sees a word seldom, so its vector takes longer steps.
-        word_rate = rate * (0.55 + 0.65 / max(1, self.run.epochs))
+        word_rate = rate * self.word_share * (0.55 + 0.65 / max(1, self.run.epochs))
         for optimizer, gradient in zip(self.words, of_words, strict=True):
             optimizer.step(gradient, word_rate, rate * self.run.weight_decay * WORD_DECAY)
         return norm
