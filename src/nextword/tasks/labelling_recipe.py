@@ -16,7 +16,7 @@ LARGE = 4_000_000  # words, past which the network grows
 MIN_EPOCH_STEPS = 30
 TEXTS_A_STEP = 16  # at least, where the limit on the batch allows
 LARGEST_BATCH = 4096
-GENTLER = (1 / 2, 3 / 5)  # from a parent; the labels are new, so there is more to learn
+GENTLER = (2 / 3, 3 / 5)  # from a parent; the labels are new, so there is more to learn
 SLOWER = {"rnn": 0.5, "gru": 1, "lstm": 1}
 
 
@@ -53,6 +53,6 @@ def choose_labelling_recipe(task: str, entry: Entry, store: Store[Worded]) -> Ru
     choices.settle("batch_tokens", multiple(min(batch, LARGEST_BATCH, words / MIN_EPOCH_STEPS), 32))
     narrowing = min(1, start.units / units) ** 0.5
     choices.settle_rate(start.learning_rate * SLOWER[entry.cell] * narrowing)
-    choices.settle("dropout", min(0.4, 0.08 * log2(max(1, epochs))))
+    choices.settle("dropout", min(0.4, (0.12 if entry.start_from else 0.08) * log2(max(1, epochs))))
     choices.settle("weight_decay", start.weight_decay)
     return choices.run()

@@ -26,7 +26,7 @@ class Start:
     read: int  # tokens, over all the epochs
 
 
-OF_WORDS, OF_LETTERS = Start(192, 144, 2_200_000), Start(64, 144, 4_000_000)
+OF_WORDS, OF_LETTERS = Start(192, 144, 1_650_000), Start(64, 144, 4_000_000)
 
 
 def choose_translation_recipe(entry: Entry, store: Store[Pairs]) -> Run:
@@ -41,7 +41,7 @@ def choose_translation_recipe(entry: Entry, store: Store[Pairs]) -> Run:
     batch = min(1024 * max(1, tokens / 1e6) ** 0.5, tokens / MIN_EPOCH_STEPS * 2, LARGEST_BATCH)
     choices.settle("batch_tokens", multiple(batch, 32))
     choices.settle_rate(RATES[entry.cell] * min(1, start.units / units) ** 0.5)
-    overfitting = log2(max(1, epochs)) * (start.read / 5 / tokens) ** 0.1
+    overfitting = log2(max(1, epochs)) * (start.read / 4 / tokens) ** 0.1
     choices.settle("dropout", min(0.35, (0.07 if start == OF_WORDS else 0.04) * overfitting))
     choices.settle("weight_decay", 0.1)
     return choices.run()
