@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from nextword.model.devices import exact_float32
+from nextword.model.log_sums import NEVER, unpacked_linear
 from nextword.model.predictor import Predictor
 from nextword.project.params import Adaptation
 from nextword.tokens.texts import Integers
@@ -45,7 +45,7 @@ class Adapter:
     def logits(self, features: Tensor) -> Tensor:
         """(targets, width) to (targets, words)."""
         with exact_float32(features.device):
-            return functional.linear(features, self.weight, self.trained.bias)
+            return unpacked_linear(features, self.weight, self.trained.bias.clamp(min=NEVER))
 
     @torch.inference_mode()
     def read(

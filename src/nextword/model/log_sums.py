@@ -80,8 +80,21 @@ def packed_linear(weight: Tensor, bias: Tensor) -> Linear:
     return lambda features: functional.linear(features, weight, bias)
 
 
-def _onednn_linear(weight: Tensor, bias: Tensor, rows: int) -> Linear:
+def unpacked_linear(features: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    """For weights that keep changing."""
+    if weight.is_cpu and len(features) > 1 and torch.backends.mkldnn.is_available():
+        with suppress(AttributeError, RuntimeError):
+            return _onednn_product(features, weight, bias)
+    return functional.linear(features, weight, bias)
+
+
+def _onednn_product(features: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     """What torch's compiler would call. On AMD it is over twice as fast as the plain product."""
+    product: Tensor = torch.ops.mkldnn._linear_pointwise(features, weight, bias, "none", [], "")
+    return product
+
+
+def _onednn_linear(weight: Tensor, bias: Tensor, rows: int) -> Linear:
     packed = torch.ops.mkldnn._reorder_linear_weight(weight, rows)
 
     def linear(features: Tensor) -> Tensor:
@@ -89,8 +102,7 @@ def _onednn_linear(weight: Tensor, bias: Tensor, rows: int) -> Linear:
         # oneDNN keeps code for each shape, so let them be few.
         if count > ROWS_STEP and (missing := -count % ROWS_STEP):
             features = functional.pad(features, (0, 0, 0, missing))
-        logits: Tensor = torch.ops.mkldnn._linear_pointwise(features, packed, bias, "none", [], "")
-        return logits[:count]
+        return _onednn_product(features, packed, bias)[:count]
 
     linear(weight[:1])  # so that it fails now, if at all
     return linear
