@@ -36,11 +36,12 @@ class SomePairs:
 
 
 def pair_batches(store: Store[Pairs], run: Run) -> Batches:
-    train, lengths = store.train, store.train.lengths
-    targets = np.diff(train.targets.bounds)
+    train = store.train
+    sources, targets = np.diff(train.sources.bounds), np.diff(train.targets.bounds)
+    lengths = np.maximum(targets, sources // 2)  # a target's token takes twice the work, or more
 
     def epoch(random: np.random.Generator) -> Iterator[SomePairs]:
-        for rows in shuffled_groups(lengths, run.batch_tokens, POOL_STEPS, random):
+        for rows in shuffled_groups(lengths, run.batch_tokens, POOL_STEPS, random, sources):
             yield SomePairs(rows, int(targets[rows].sum()))
 
     step = max(1, round(min(1, run.batch_tokens / lengths.sum()) * train.size))

@@ -96,10 +96,16 @@ def _width(length: int, seq_len: int) -> int:
 
 
 def shuffled_groups(
-    lengths: Integers, tokens: int, pool_steps: int, random: np.random.Generator
+    lengths: Integers,
+    tokens: int,
+    pool_steps: int,
+    random: np.random.Generator,
+    ties: Integers | None = None,
 ) -> Iterator[Integers]:
-    """One epoch of whole examples. Those of `pool_steps` steps are sorted by length together."""
+    """One epoch of whole examples, those of `pool_steps` steps sorted by length and `ties`."""
     pools = min(len(lengths), ceil(lengths.sum() / tokens / pool_steps))
     shuffled = np.array_split(random.permutation(len(lengths)), pools)
+    if ties is not None:
+        shuffled = [pool[np.argsort(ties[pool], kind="stable")] for pool in shuffled]
     steps = [pool[each] for pool in shuffled for each in similar_lengths(lengths[pool], tokens)]
     return (steps[number] for number in random.permutation(len(steps)))
