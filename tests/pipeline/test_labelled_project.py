@@ -54,6 +54,7 @@ def test_init_takes_a_preset_and_a_target(command, tmp_path):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["classify", "tag"])
 def test_two_processes_learn_it_too(tmp_path, task):
     project = Project.create(tmp_path / "project", task=task, generate={})

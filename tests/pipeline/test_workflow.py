@@ -11,6 +11,8 @@ import pytest
 from sandbox import Project, accepts, free_port, killed_afterwards, wait_until
 from support import CELLS
 
+pytestmark = pytest.mark.slow
+
 PER_MODEL = ("train", "evaluate", "generate", "analyze")
 COMPARED = ("ngram", *CELLS)
 

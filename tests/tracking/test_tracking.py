@@ -125,7 +125,7 @@ def test_a_run_has_its_training_time_a_dataset_a_logged_model_and_a_user(monkeyp
 def test_a_metric_that_falls_shows_its_new_value_in_the_same_run():
     def tracked(test_text):
         with SplitWriter(Path("data/normalized"), "test") as writer:
-            writer.write(pa.array([test_text]))
+            writer.write(pa.table({"text": [test_text]}))
         for command in ("vocab", "ngram", "evaluate rnn", "track"):
             stage(command)
         return runs()
