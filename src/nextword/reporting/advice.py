@@ -30,7 +30,7 @@ def advice(result: NetworkResult) -> str:
     return f"{result.name}'s loss is {losses}, so {verdict}."
 
 
-def advice_on_labels(result: NetworkResult, task: str = "classify") -> str:
+def advice_on_labels(result: NetworkResult, task: str) -> str:
     """A network can learn labels by heart and still gain from more epochs, so the gap says less."""
     fit = result.fit
     losses = f"{fit.train:.2f} on training text and {fit.valid:.2f} on validation text"

@@ -41,11 +41,10 @@ def main(params: Params) -> None:
     account, test = read_record(NORMALIZED / ACCOUNT, Account), evidence.test.whole
     headline, learning = verdict.headline(evidence), charts.learning()
     findings = verdict.findings(results, evidence, vocabulary.training_tokens) + lineage
-    if not evidence.objection:
-        best = min(results.networks, key=lambda result: evidence.order.index(result.name))
-        findings.append(
-            advice_on_labels(best, params.task) if params.task != "language" else advice(best)
-        )
+    best = min(results.networks, key=lambda result: evidence.order.index(result.name))
+    if not (evidence.objection or best.ancestry):  # the advice is for a model trained from scratch
+        is_language = params.task == "language"
+        findings.append(advice(best) if is_language else advice_on_labels(best, params.task))
     findings += added.findings
     for_git = {
         "comparison": tables.comparison(results, evidence),
