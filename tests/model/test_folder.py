@@ -11,7 +11,7 @@ from support import make_store, random_network
 
 FILES = [
     "config.json",
-    "rules.json seen.bin",
+    "rules.json",
     "seen.bin",
     "spelling.parquet",
     "vocab.parquet",
