@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import pyarrow as pa
 
-from nextword.corpus.labels import as_label, check_classes, class_of, one_name_each
+from nextword.corpus.labels import as_label, check_classes, class_of, count_values, one_name_each
 from nextword.corpus.normalized import CONDITION
 from nextword.corpus.text.placeholders import hide_details
 from nextword.project.errors import NextwordError, listing
@@ -22,8 +22,7 @@ def without_details(label: str | None) -> str | None:
 
 def count_conditions(labels: pa.DictionaryArray) -> Counter[str]:
     """Of texts, with one name for all the ways in which a label is typed."""
-    found = labels.drop_null().value_counts().to_pylist()
-    spelled = Counter({each["values"]: each["counts"] for each in found})
+    spelled = count_values(labels.drop_null())
     counts = Counter[str]()
     for label, name in one_name_each(spelled).items():
         counts[name] += spelled[label]

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from nextword.corpus.cleaning import opening, text_hashes
 from nextword.corpus.labelled import LabelledReader, rules_to_label_by
-from nextword.corpus.labels import check_classes, labels_of, with_tidy_labels
+from nextword.corpus.labels import check_classes, count_values, labels_of, with_tidy_labels
 from nextword.corpus.ledger import held_out, totals
 from nextword.corpus.normalized import (
     ACCOUNT,
@@ -109,8 +109,7 @@ def _hold_out(table: pa.Table, taken: list[str], share: float, tally: Counter[st
 
 
 def _labels(table: pa.Table) -> Counter[str]:
-    counts = pc.value_counts(labels_of(table)).to_pylist()
-    return Counter({each["values"]: each["counts"] for each in counts})
+    return count_values(labels_of(table))
 
 
 def _about_labels(splits: Splits) -> Iterator[str]:

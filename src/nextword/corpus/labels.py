@@ -35,6 +35,10 @@ def labels_of(table: pa.Table) -> pa.ChunkedArray:
     return table["label"] if "label" in table.column_names else pc.list_flatten(table["tags"])
 
 
+def count_values(values: pa.Array | pa.ChunkedArray) -> Counter[str]:
+    return Counter({each["values"]: each["counts"] for each in pc.value_counts(values).to_pylist()})
+
+
 def as_label(value: Any, names: list[str] | None = None) -> str | None:
     """Labels are text. `names` are those of the numbers, if the file has them."""
     if value is None or (isinstance(value, float) and math.isnan(value)):

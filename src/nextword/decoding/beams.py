@@ -1,5 +1,6 @@
 """Beam search, for many texts at once."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
@@ -68,16 +69,9 @@ def _extend(
     """The likeliest ways on that are allowed, and the row from which each came."""
     constraints = decoder.constraints
     following = constraints.forbid(decoder.writer.logits(cursor).log_softmax(1), beams.texts, given)
-    greedy = partial(choose, decoding=Decoding(temperature=0), random=np.random.default_rng(0))
     while True:
         rows, tokens, totals = _likeliest(following, beams, room)
-        barred = [
-            (row, token)
-            for row, token in (zip(rows, tokens, strict=True) if constraints.judges else ())
-            if decoder.try_out([*beams.texts[row].tolist(), token], given, cursor, row, greedy)
-            is None
-        ]
-        if not barred:
+        if not (barred := _barred(decoder, beams, cursor, given, zip(rows, tokens, strict=True))):
             break
         for row, token in barred:
             following[row, token] = -torch.inf
@@ -85,6 +79,19 @@ def _extend(
     words = beams.words[rows] + constraints.vocabulary.begin_units(beams.texts[rows, -1], tokens)
     texts = np.column_stack([beams.texts[rows], tokens])
     return rows, Beams(beams.owners[rows], texts, totals, words)
+
+
+def _barred(
+    decoder: Decoder, beams: Beams, cursor: Any, given: int, ways: Iterable[tuple[int, int]]
+) -> list[tuple[int, int]]:
+    if not decoder.constraints.judges:
+        return []
+    greedy = partial(choose, decoding=Decoding(temperature=0), random=np.random.default_rng(0))
+    return [
+        (row, token)
+        for row, token in ways
+        if decoder.try_out([*beams.texts[row].tolist(), token], given, cursor, row, greedy) is None
+    ]
 
 
 def _likeliest(

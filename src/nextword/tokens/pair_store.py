@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from nextword.corpus.normalized import SPLITS, read_rules, read_split, read_table
+from nextword.corpus.normalized import SPLITS, count_texts, read_rules, read_split, read_table
 from nextword.project.files import atomic
 from nextword.project.params import VocabParams
 from nextword.tokens.copying import Copying
@@ -58,8 +58,11 @@ def build_pair_store(
 ) -> str:
     """Write both vocabularies and every split, and describe each vocabulary in a line."""
     rules, read = read_rules(normalized), partial(read_split, normalized, "train")
-    source, of_source = choose_vocabulary(read, rules, limits, parent and parent.source)
-    target, of_target = choose_vocabulary(partial(read, "target"), rules.of_target, limits, parent)
+    texts = count_texts(normalized, "train")
+    source, of_source = choose_vocabulary(read, texts, rules, limits, parent and parent.source)
+    target, of_target = choose_vocabulary(
+        partial(read, "target"), texts, rules.of_target, limits, parent
+    )
     vocabulary = with_filter(replace(target, source=source), normalized)
     with atomic(folder) as scratch:
         scratch.mkdir()

@@ -52,29 +52,34 @@ def build_store(
     normalized: Path, folder: Path, limits: VocabParams, parent: Vocabulary | None = None
 ) -> str:
     """Write the vocabulary and the ids of every split, and describe the vocabulary in a line."""
-    read = partial(read_split, normalized, "train")
-    vocabulary, description = choose_vocabulary(read, read_rules(normalized), limits, parent)
+    read, texts = partial(read_split, normalized, "train"), count_texts(normalized, "train")
+    vocabulary, description = choose_vocabulary(read, texts, read_rules(normalized), limits, parent)
     vocabulary = with_filter(vocabulary, normalized)
     if (labels := read_conditions(normalized, "train")) is not None:
         vocabulary = replace(vocabulary, labels=tuple(sorted(count_conditions(labels))))
     with atomic(folder) as scratch:
         scratch.mkdir()
         vocabulary.save(scratch)
+        to_ids = _encoder(vocabulary)
         for split in SPLITS:
-            _write_ids(normalized, scratch, split, vocabulary)
+            _write_ids(normalized, scratch, split, to_ids)
         STORE.label(scratch)
     return description
 
 
 def choose_vocabulary(
-    read: Reading, rules: NormalizeParams, limits: VocabParams, parent: Vocabulary | None
+    read: Reading,
+    texts: int,
+    rules: NormalizeParams,
+    limits: VocabParams,
+    parent: Vocabulary | None,
 ) -> tuple[Vocabulary, str]:
     """And a line that describes it. A parent's pieces can spell any new word, so they stay."""
     subwords = None
     if rules.tokenizer == "subwords":
         subwords = parent.subwords if parent else fit_subwords(read, rules, limits.max_word)
     counts = _count_words(read(), partial(_split_words, rules=rules, subwords=subwords))
-    vocabulary = Vocabulary.choose(counts, sum(map(len, read())), limits, rules, subwords)
+    vocabulary = Vocabulary.choose(counts, texts, limits, rules, subwords)
     if parent:
         vocabulary = vocabulary.with_inherited(parent.bequest, counts)
         unknown = f"{vocabulary.counts[UNKNOWN] / counts.total():.2%} of training words are <unk>"
@@ -101,12 +106,14 @@ def training_data_hash(folder: Path) -> str:
     return digest(*(value for name, value in digests.items() if name != "test.parquet"))
 
 
-def _write_ids(normalized: Path, folder: Path, split: str, vocabulary: Vocabulary) -> None:
+def _write_ids(
+    normalized: Path, folder: Path, split: str, to_ids: Callable[[pa.StringArray], pa.ListArray]
+) -> None:
     """A label is kept as its name, so that DVC sees a change in one."""
     labels, done = read_conditions(normalized, split), 0
     schema = pa.schema({"ids": IDS} | ({} if labels is None else {CONDITION: pa.string()}))
     with pq.ParquetWriter(folder / f"{split}.parquet", schema, use_dictionary=[CONDITION]) as file:
-        for ids in map_in_threads(_encoder(vocabulary), read_split(normalized, split)):
+        for ids in map_in_threads(to_ids, read_split(normalized, split)):
             given = [] if labels is None else [labels[done : done + len(ids)].dictionary_decode()]
             file.write_table(pa.table([ids, *given], schema.names))
             done += len(ids)
