@@ -327,3 +327,11 @@ def test_json_is_read_the_same_wherever_its_chunks_end(
 
 def test_half_an_emoji_does_not_cost_the_text(tmp_path):
     assert read(tmp_path / "a.json", r'["cut \ud83d"]') == ["cut \ufffd"]
+
+
+@pytest.mark.parametrize("name", ["table", "quotes", "not valid JSON"])
+def test_the_name_of_a_file_does_not_change_what_is_wrong_with_it(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(delimited, "MAX_RECORD", 50)
+    cell = "\n".join(["a line of the text"] * 5)
+    with pytest.raises(NextwordError, match="line 2: one record is over the limit"):
+        read(tmp_path / f"{name}.csv", f'text\n"{cell}"\n')

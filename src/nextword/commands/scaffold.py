@@ -43,9 +43,8 @@ def create_project(
         is_new = not git_answer("rev-parse", "--git-dir")
         if is_new:
             git("init", "--quiet")
-        settings = {"corpus": corpus_settings(text, None) | (columns or {})} | parent_settings(
-            parent
-        )
+        settings = {"corpus": corpus_settings(text, None) | (columns or {})}
+        settings |= parent_settings(parent)
         write_text(PARAMS, render(preset_params(preset or "default", presets, settings)))
         added = add_starter_files()
         if is_new:  # DVC's experiments need a commit. A user's own repository is theirs.

@@ -16,6 +16,10 @@ HEAD = 1 << 18  # the characters by which a file is judged
 Record = tuple[str | None, dict[str, Any] | None]
 
 
+class GrammarError(NextwordError):
+    """The text breaks the rules of its format, so it may be in another."""
+
+
 @dataclass(frozen=True, eq=False)
 class Source:
     name: str  # as messages give it
@@ -57,6 +61,9 @@ class Source:
 
     def broken(self, line: int, cause: object) -> NextwordError:
         return NextwordError(f"{self.name}, line {line}: {cause}")
+
+    def ungrammatical(self, line: int, cause: str) -> GrammarError:
+        return GrammarError(self.broken(line, cause))
 
     def too_long(self, line: int) -> NextwordError:
         return self.broken(line, f"one record is over the limit of {MAX_RECORD:,} characters")

@@ -59,14 +59,19 @@ class Format:
         (folder / LABEL).write_bytes(json.dumps(config, indent=2).encode())
 
     @contextmanager
-    def open(self, folder: Path) -> Iterator[dict[str, Any]]:
+    def open(
+        self, folder: Path, cure: str = f"copy it again, or {REMAKE}"
+    ) -> Iterator[dict[str, Any]]:
         """Yield the folder's label. Failing to read the folder in the block is a user's error."""
         if not folder.is_dir():
             raise NextwordError(f"there is no {self.name} at {folder}: it should be a folder")
-        with reading(folder, f"is not a whole nextword {self.name}", f"copy it again, or {REMAKE}"):
+        with reading(folder, f"is not a whole {self.title}", cure):
             config = json.loads((folder / LABEL).read_bytes())
-            if not isinstance(config, dict) or config.get("format") != self.title:
+            found = config.get("format") if isinstance(config, dict) else None
+            if not str(found).startswith("nextword "):
                 raise ValueError("its config.json describes something else")
+            if found != self.title:
+                raise NextwordError(f"{folder} is a {found:.40}, not a {self.title}")
             if config["format_version"] > self.version:
                 version = config["format_version"]
                 raise NextwordError(f"{folder}: format version {version} needs a newer release")

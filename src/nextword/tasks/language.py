@@ -115,12 +115,7 @@ def finish(network: LanguageModel, store: Store) -> None:
     from nextword.model.calibration import calibrate
 
     windows = sample_windows(store.valid, CALIBRATION_TARGETS, batch_tokens=1024, seq_len=64)
-    calibrate(
-        network,
-        store.valid,
-        windows,
-        store.vocabulary.counts,
-    )
+    calibrate(network, store.valid, windows, store.vocabulary.counts)
 
 
 def evaluate(model: TrainedModel, normalized: Path, split: str) -> Evaluation:

@@ -32,12 +32,8 @@ VALIDATION_TOKENS = 8000
 
 def new_network(run: Run, vocabulary: Vocabulary) -> TranslatorNetwork:
     assert vocabulary.source
-    shape = Architecture.of(
-        run,
-        len(vocabulary),
-        source_words=len(vocabulary.source),
-        gate=run.embedding,
-    )
+    words, source_words = len(vocabulary), len(vocabulary.source)
+    shape = Architecture.of(run, words, source_words=source_words, gate=run.embedding)
     network = TranslatorNetwork(shape)
     network.affixes = Affixes(vocabulary.words, run.embedding)
     network.encoder.affixes = Affixes(vocabulary.source.words, run.embedding)

@@ -26,15 +26,12 @@ class Parent:
     @classmethod
     def open(cls, folder: Path) -> Parent:
         try:
-            with MODEL.open(folder) as config:
+            with MODEL.open(folder, cure="copy it again") as config:
                 task = config.get("task", "language")  # version 1 knew no other
                 return cls(folder, task, config["architecture"], config["digests"])
         except NextwordError as error:
-            cause = str(error).partition("; copy it again")[0]
-            if "describes something else" in cause:
-                cause = f"{folder} is a baseline, a mixture or the like"
             raise NextwordError(
-                f"train.start_from should name a network's folder, but {cause}"
+                f"train.start_from should name a network's folder, but {error}"
             ) from error
 
     @property

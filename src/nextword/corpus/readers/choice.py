@@ -21,7 +21,7 @@ from nextword.corpus.readers.recognition import (
 )
 from nextword.corpus.readers.subtitles import read_subtitles
 from nextword.corpus.readers.workbook import read_workbook
-from nextword.corpus.sources import Record, Source, naming_damage
+from nextword.corpus.sources import GrammarError, Record, Source, naming_damage
 from nextword.project.errors import NextwordError, listing
 from nextword.project.params import CorpusParams, FileFormat
 
@@ -47,12 +47,13 @@ class Reader:
         return cls(title, read, settings, records)
 
 
+# What each is when it is not set.
 SETTINGS = {
     "column": "null (COLUMN=null for make)",
     "header": "true",
     "encoding": "utf-8",
     "unit": "auto",
-}  # when unset
+}
 READERS: dict[FileFormat, Reader] = {
     "text": Reader("plain text", read_plain, ("unit", "encoding")),
     "table": Reader.of_table("a table", read_delimited, ("column", "header", "encoding")),
@@ -95,7 +96,7 @@ def read_texts(source: Source, reader: Reader, corpus: CorpusParams) -> Iterator
                 texts = _mostly_filled(texts, source)
             yield from matches(texts, corpus.pattern) if corpus.pattern else texts
     except NextwordError as error:
-        in_doubt = reader == READERS["table"] or "not valid JSON" in str(error)
+        in_doubt = reader == READERS["table"] or isinstance(error, GrammarError)
         if in_doubt and promised_format(source, corpus) == "auto":
             cure = f"It looks like {reader.title}; if it is prose, set corpus.format to text"
             raise NextwordError(f"{error}. {cure}") from error

@@ -32,7 +32,9 @@ class Column:
 
 
 class MissingColumnError(NextwordError):
-    pass
+    def __init__(self, message: str, columns: int = 0) -> None:
+        super().__init__(message)
+        self.columns = columns  # how many there are
 
 
 def choose_column(source: Source, columns: list[Column], corpus: CorpusParams) -> int:
@@ -80,7 +82,7 @@ def named_column(file: str, names: Sequence[str], wanted: str | int, key: str = 
     matches = matching(names, wanted)
     if not matches:
         message = f"corpus.{key}: {file} has no column {wanted!r}; it has: {listing(names)}"
-        raise MissingColumnError(message)
+        raise MissingColumnError(message, len(names))
     if len(matches) > 1:
         numbers = listing(place + 1 for place in matches)
         raise NextwordError(

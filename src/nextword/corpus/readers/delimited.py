@@ -18,7 +18,7 @@ from nextword.corpus.readers.headers import (
     looks_like_data,
     read_column,
 )
-from nextword.corpus.sources import MAX_RECORD, Record, Source
+from nextword.corpus.sources import MAX_RECORD, GrammarError, Record, Source
 from nextword.project.errors import NextwordError
 from nextword.project.params import CorpusParams
 
@@ -105,9 +105,7 @@ def _bad_quoting(source: Source, encoding: str, dialect: Dialect) -> NextwordErr
         for line, row in _numbered_rows(source, encoding, dialect):
             if dialect.delimiter == "\t" and any("\n" in cell and "\t" in cell for cell in row):
                 return source.broken(line, "a quote is not closed before the next row")
-    except NextwordError as error:
-        if "quote" not in str(error):
-            raise
+    except GrammarError as error:
         return error
     return None
 
@@ -122,7 +120,8 @@ def _numbered_rows(source: Source, encoding: str, dialect: Dialect) -> NumberedR
     except csv.Error as error:
         if "field limit" in str(error):
             raise source.too_long(line) from error
-        raise source.broken(line, f"a quote is not closed where it should be ({error})") from error
+        cause = f"a quote is not closed where it should be ({error})"
+        raise source.ungrammatical(line, cause) from error
 
 
 def _well_shaped(

@@ -9,7 +9,7 @@ from typing import Any
 
 from nextword.corpus.readers.columns import SAMPLE_ROWS, matching
 from nextword.corpus.readers.nested import choose_field
-from nextword.corpus.sources import BLOCK, MAX_RECORD, Record, Source
+from nextword.corpus.sources import BLOCK, MAX_RECORD, GrammarError, Record, Source
 from nextword.project.params import CorpusParams
 
 SPACE = re.compile(r"[\s\ufeff]*")
@@ -68,7 +68,7 @@ def _records(scanner: _Scanner) -> Iterator[Any]:
         while not scanner.take("]"):
             yield scanner.value()
             if not scanner.take(",") and scanner.peek() != "]":
-                raise scanner.source.broken(scanner.line, "not valid JSON (expecting ',' or ']')")
+                raise scanner.invalid("expecting ',' or ']'")
         scanner.take(";")
         if scanner.peek():
             cause = "more follows the array; records must be objects or strings"
@@ -107,13 +107,16 @@ class _Scanner:
             except json.JSONDecodeError as error:
                 # No token spans lines, so with a line end still to come, more input cannot help.
                 if self.buffer.find("\n", error.pos) >= 0 or not self._read_more():
-                    raise self.source.broken(self.line, f"not valid JSON ({error.msg})") from error
+                    raise self.invalid(error.msg) from error
             else:
                 if end - self.place > MAX_RECORD:
                     raise self.source.too_long(self.line)
                 if end < len(self.buffer) or not self._read_more():
                     self._advance(end)
                     return value
+
+    def invalid(self, cause: str) -> GrammarError:
+        return self.source.ungrammatical(self.line, f"not valid JSON ({cause})")
 
     def _advance(self, place: int) -> None:
         self.line += self.buffer.count("\n", self.place, place)

@@ -40,7 +40,7 @@ def read_workbook(source: Source, corpus: CorpusParams, whole: bool) -> Iterator
             except MissingColumnError as error:
                 missing[sheet.title] = error
         if len(missing) == len(sheets):
-            raise max(missing.values(), key=lambda error: str(error).count(","))  # the widest sheet
+            raise max(missing.values(), key=lambda error: error.columns)
         if missing:
             source.decisions.append(f"sheets without it skipped: {listing(missing)}")
 
