@@ -1,7 +1,7 @@
 """What a network gains by adapting, alone and in its mixture. Fitted on validation data."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from math import exp
 
 import torch
@@ -9,6 +9,8 @@ from torch import Tensor
 
 from nextword.analysis.findings import Adapted
 from nextword.analysis.mixture import HeldOut, fit_mixture, votes_of
+from nextword.decoding.ensemble import Ensemble
+from nextword.inference.measuring import mixed_losses
 from nextword.model.adapter import Adapter
 from nextword.model.predictor import Predictor, in_text_order
 from nextword.project.params import Adaptation, Mix
@@ -24,11 +26,8 @@ def fit_adaptation(
     predictor: Predictor, counts: Integers, valid: HeldOut, test: HeldOut, plain: Mix
 ) -> Adapted:
     settings = _fit_rates(predictor, counts, valid, plain)
-    adapter = Adapter.of(predictor, counts, settings)
-    valid, test = (
-        replace(each, network=adapter.read(*_features(predictor, each.texts))[1][0].cpu())
-        for each in (valid, test)
-    )
+    adapting = partial(mixed_losses, Ensemble(predictor, adaptation=settings), counts)
+    valid, test = (replace(e, network=torch.tensor(adapting(e.texts))) for e in (valid, test))
     mixed = fit_mixture(predictor, valid, test, plain.cache.words if plain.cache else 1)
     alone = exp(test.network.double().sum() / test.words)
     fitted = mixed.model_copy(update={"adaptation": settings})

@@ -15,11 +15,10 @@ from nextword.evaluation.bootstrap import Bootstrap, Interval
 from nextword.evaluation.held_out import Evaluation
 from nextword.evaluation.next_words import evaluate_texts
 from nextword.inference.token_losses import TokenScorer
-from nextword.model.adapter import Adapter
 from nextword.project.errors import NextwordError
 from nextword.project.params import NormalizeParams
-from nextword.tokens.score import Score
-from nextword.tokens.texts import Texts
+from nextword.tokens.score import Floats, Score
+from nextword.tokens.texts import Integers, Texts
 from nextword.tokens.vocabulary import Vocabulary
 
 MIXED_TARGETS = 50_000  # at once, as a cache needs their features
@@ -41,7 +40,8 @@ def measure(
 ) -> Evaluation:
     def score(texts: Texts) -> Score:
         if ensemble.predictor and (ensemble.ngram or ensemble.adaptation):
-            return _mixed(ensemble, ensemble.adapter(vocabulary.all_counts), texts)
+            # Only each target's probability is mixed, so it is not known which word was likeliest.
+            return Score(mixed_losses(ensemble, vocabulary.all_counts, texts), None)
         alone = ensemble.predictor or ensemble.ngram
         assert alone is not None
         return alone.score(texts)
@@ -58,12 +58,13 @@ def intervals(evaluation: Evaluation) -> dict[str, Interval]:
     return {each.key: Bootstrap.of(each, sums).interval("") for each in evaluation.metrics}
 
 
-def _mixed(ensemble: Ensemble, adapter: Adapter | None, texts: Texts) -> Score:
-    """Only each target's probability is mixed, so it is not known which word was likeliest."""
+def mixed_losses(ensemble: Ensemble, counts: Integers, texts: Texts) -> Floats:
+    """Each target's, under a network that adapts, or has company, or both."""
     assert ensemble.predictor is not None
+    adapter = ensemble.adapter(counts)
     scorer = TokenScorer(
         ensemble, ensemble.predictor.sums, None, texts.stream, ensemble.cache, adapter
     )
     cuts = np.searchsorted(texts.bounds, [*range(0, texts.size, MIXED_TARGETS), texts.size])
     parts = (texts.part(first, stop) for first, stop in pairwise(np.unique(cuts)))
-    return Score(np.concatenate([scorer.plain_losses(part) for part in parts]), None)
+    return np.concatenate([scorer.plain_losses(part) for part in parts])

@@ -41,7 +41,8 @@ class WordLoss(nn.Module):
     def __init__(self, network: LanguageModel, vocabulary: Vocabulary, run: Run) -> None:
         super().__init__()
         self.network = network
-        self.candidates = Candidates(vocabulary.counts) if run.softmax == "sampled" else None
+        sampled = run.softmax == "sampled"
+        self.candidates = Candidates(vocabulary.counts, run.epochs) if sampled else None
 
     def of_features(
         self, features: Tensor, targets: Integers, random: np.random.Generator
