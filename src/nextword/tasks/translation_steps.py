@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from torch import Tensor
 
-from nextword.corpus.text.codec import UNKNOWN
+from nextword.corpus.text.codec import PAD, UNKNOWN
 from nextword.model.translator import TranslatorNetwork
 from nextword.project.params import Run
 from nextword.tasks.language import SWAPS_PER_DROPOUT, WordLoss, swap_words
@@ -20,7 +21,7 @@ from nextword.tokens.store import Store
 from nextword.tokens.texts import Batch, Integers
 from nextword.tokens.vocabulary import Vocabulary
 
-POOL_STEPS = 64
+POOL_STEPS = 256  # whose pairs are sorted by length together, on both sides
 HIDING = 10  # a word that was seen n times is hidden in a share k / (k + n) of the steps
 
 
@@ -38,7 +39,8 @@ class SomePairs:
 def pair_batches(store: Store[Pairs], run: Run) -> Batches:
     train = store.train
     sources, targets = np.diff(train.sources.bounds), np.diff(train.targets.bounds)
-    lengths = np.maximum(targets, sources // 2)  # a target's token takes twice the work, or more
+    # A target's token takes twice the work, or more.
+    lengths = rounded_up(np.maximum(targets, sources // 2))
 
     def epoch(random: np.random.Generator) -> Iterator[SomePairs]:
         for rows in shuffled_groups(lengths, run.batch_tokens, POOL_STEPS, random, sources):
@@ -64,7 +66,8 @@ class TranslationLoss(WordLoss):
     def forward(
         self, some: SomePairs, state: None, random: np.random.Generator
     ) -> tuple[Tensor, None]:
-        sources, targets = self.pairs.sources.whole(some.rows), self.pairs.targets.whole(some.rows)
+        sources = _padded(self.pairs.sources.whole(some.rows))
+        targets = _padded(self.pairs.targets.whole(some.rows))
         targets = self._hide_twins(sources, targets, random)
         targets = swap_words(targets, SWAPS_PER_DROPOUT * self.network.dropout.p, random)
         features, _ = self.network.read_pairs(sources, targets)
@@ -85,6 +88,17 @@ class TranslationLoss(WordLoss):
                 sources.inputs[step, row] = targets.inputs[same, row] = UNKNOWN
         following = np.roll(targets.inputs, -1, axis=0).ravel()[targets.positions]
         return replace(targets, targets=np.where(following == UNKNOWN, UNKNOWN, targets.targets))
+
+
+def rounded_up(lengths: Any) -> Any:
+    """To one of four sizes in each doubling: oneDNN compiles and keeps code for every shape."""
+    step = 2 ** np.maximum(0, np.log2(lengths).astype(int) - 2)
+    return lengths + -lengths % step
+
+
+def _padded(batch: Batch) -> Batch:
+    extra = rounded_up(len(batch.inputs)) - len(batch.inputs)
+    return replace(batch, inputs=np.pad(batch.inputs, [(0, extra), (0, 0)], constant_values=PAD))
 
 
 def _whole_words(ids: Integers, vocabulary: Vocabulary) -> Flags:
