@@ -3,11 +3,15 @@
 import math
 import shutil
 
+import mlflow
+import onnx
+import pandas as pd
 import pytest
 
 import nextword
 from nextword.corpus.conditions import find_condition
 from nextword.corpus.normalized import SPLITS, read_table
+from nextword.tracking.model_package import packaged
 
 from labelled_corpora import write_csv
 from support import PIPELINE, TRAINING, read_metrics, records, run_examples, run_project, sentences
@@ -134,3 +138,29 @@ def test_an_address_as_a_label_stays_private_and_can_be_given(tmp_path):
     assert not any(b"example.org" in file.read_bytes() for file in files)
     model = nextword.load(tmp_path / "data/models/gru")
     assert model.predict(top=1, condition="grant@example.org")[0].word == "furthermore"
+
+
+def test_an_apostrophe_matches_however_it_is_typed():
+    assert find_condition("l'été", ["Grant", "L’été"]) == "L’été"
+
+
+def test_mlflow_takes_a_label_for_all_texts_or_for_each(project, model):
+    texts, labels = ["fourscore the fox"] * 4, ["Grant", "Grant", "lincoln", None]
+    expected = [model.score(texts[0], condition=label).perplexity for label in labels]
+    with packaged(project / "data/models/gru", "run", None) as folder:
+        served = mlflow.pyfunc.load_model(str(folder))
+    for given in (pd.DataFrame, dict):
+        found = served.predict(given({"text": texts, "condition": [*labels[:3], ""]}))
+        assert found.perplexity.tolist() == pytest.approx(expected, abs=1e-3)
+    found = served.predict(pd.DataFrame({"text": texts, "condition": labels}))
+    assert found.perplexity.tolist() == pytest.approx(expected, abs=1e-3)
+    for plain in ({"text": texts}, pd.DataFrame({"text": texts})):
+        found = served.predict(plain, {"condition": "Grant"})
+        assert found.perplexity.tolist() == pytest.approx(expected[:1] * 4, abs=1e-3)
+
+
+def test_an_export_says_which_label_it_has(project, command, tmp_path):
+    path = str(tmp_path / "a.onnx")
+    command("export", str(project / "data/models/gru"), path, "--condition", "lincoln")
+    metadata = {each.key: each.value for each in onnx.load(path).metadata_props}
+    assert metadata["condition"] == "Abraham Lincoln"

@@ -47,7 +47,7 @@ def test_a_truncated_model_is_a_clear_error(tmp_path, model, name):
 
 
 def test_a_foreign_or_newer_model_is_a_clear_error(tmp_path, model):
-    with pytest.raises(NextwordError, match=r"is a nextword token store, not a nextword model$"):
+    with pytest.raises(NextwordError, match="format 'nextword token store', not 'nextword model'"):
         load_model(tmp_path / "tokens")
     (tmp_path / "tokens/config.json").write_text('{"model_type": "gpt2"}')
     with pytest.raises(NextwordError, match="describes something else"):

@@ -28,3 +28,12 @@ def test_a_number_or_a_name_is_copied_whole_and_without_the_mark_after_it(copyin
     assert len(source.ids) == len(source.copies)
     expected = [*copying.target.to_ids("the"), UNKNOWN, *copying.target.encode(list(mark))]
     assert copying.target_ids(f"the {word}{mark}", source) == expected
+
+
+@pytest.mark.parametrize("gap", ["", " "])
+def test_marks_are_written_and_not_copied_however_the_corpus_spaces_them(tmp_path, gap):
+    plain = (pair for pair in pairs(400) if "with" not in pair[1])
+    rows = [tuple(f"{text}{gap}, {text}{gap}{mark}" for text in p) for p in plain for mark in ".?"]
+    prepared(write_parallel(tmp_path / "in", rows), "translate", column="xx", target="en")
+    build_pair_store(tmp_path / "normalized", tmp_path / "tokens", VocabParams(max_word=500))
+    assert UNKNOWN not in load_pair_store(tmp_path / "tokens").train.targets.ids

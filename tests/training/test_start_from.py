@@ -72,6 +72,7 @@ def test_the_report_has_the_parent_as_a_row(project):
     found = {row[1].strip(): float(row[3].split()[0]) for row in rows}
     assert list(found) == ["ngram", "parent", "gru", "scratch"]
     assert found["gru"] < 0.8 * found["parent"]
+    assert f"gru started from the model {digest(parent)[:12]}" in page
     assert "no sign that a parent has trained on the held-out" in page
 
 

@@ -77,6 +77,8 @@ def export_onnx(model: ModelAtWork, path: Path, force: bool = False, vectors: bo
             vocabulary.subwords.model if vocabulary.subwords else b""
         ).decode(),
     )
+    if isinstance(model, Model) and model.condition:
+        program.model.metadata_props["condition"] = model.condition
     if not is_language:
         program.model.metadata_props.update(
             task=model.task,

@@ -57,7 +57,7 @@ def as_text(value: Any, names: object = None) -> str | None:
 
 def class_of(label: str) -> int | str:
     """The same for `Spam` and `spam`, and for `1` and `1.0`; but `1.1` is not `1.10`, nor 01 1."""
-    plain = unicodedata.normalize("NFKC", label).casefold()
+    plain = unicodedata.normalize("NFKC", label).casefold().replace("’", "'")
     is_whole = NUMBER.fullmatch(plain) and int(Decimal(plain)) == Decimal(plain)
     return int(Decimal(plain)) if is_whole else plain
 

@@ -54,13 +54,17 @@ class Model(ModelAtWork):
     task = "language"
 
     def __init__(
-        self, ensemble: Ensemble, vocabulary: Vocabulary, without_label: Model | None = None
+        self,
+        ensemble: Ensemble,
+        vocabulary: Vocabulary,
+        without_label: Model | None = None,
+        condition: str = "",
     ) -> None:
         self.ensemble, self.vocabulary = ensemble, vocabulary
-        self._without_label = without_label  # of one that `given` made
+        self._without_label, self.condition = without_label, condition  # of one that `given` made
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Model, (self.ensemble, self.vocabulary, self._without_label)
+        return Model, (self.ensemble, self.vocabulary, self._without_label, self.condition)
 
     @property
     def conditions(self) -> tuple[str, ...]:
@@ -224,7 +228,8 @@ class Model(ModelAtWork):
         def given(condition: int) -> Model:
             assert self.ensemble.predictor is not None
             predictor = Predictor(self.ensemble.predictor.network.given(condition))
-            return Model(replace(self.ensemble, predictor=predictor), self.vocabulary, self)
+            ensemble = replace(self.ensemble, predictor=predictor)
+            return Model(ensemble, self.vocabulary, self, self.conditions[condition - 1])
 
         return given
 

@@ -39,8 +39,11 @@ def _as_text(sample: Sample) -> str:
     lines = [sample.title, "-" * min(len(sample.title), 88)]
     if sample.unknown_words:
         lines.append(f"(not in the vocabulary: {', '.join(sample.unknown_words)})")
+    width = max([10, *map(len, sample.labelled)]) + 2
     for label, text in sample.labelled.items():
         for number, line in enumerate(text.split("\n")):
-            first = f"{'' if number else label:<11} "
-            lines += textwrap.wrap(line, 88, initial_indent=first, subsequent_indent=" " * 12)
+            first = f"{'' if number else label:<{width}}"
+            lines += textwrap.wrap(
+                line, 76 + width, initial_indent=first, subsequent_indent=" " * width
+            )
     return "\n".join(lines) + "\n"

@@ -71,7 +71,7 @@ class Format:
             if not str(found).startswith("nextword "):
                 raise ValueError("its config.json describes something else")
             if found != self.title:
-                raise NextwordError(f"{folder} is a {found:.40}, not a {self.title}")
+                raise NextwordError(f"{folder} has the format {found!r:.40}, not {self.title!r}")
             if config["format_version"] > self.version:
                 version = config["format_version"]
                 raise NextwordError(f"{folder}: format version {version} needs a newer release")

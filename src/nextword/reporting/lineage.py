@@ -9,6 +9,7 @@ from nextword.corpus.normalized import read_split
 from nextword.evaluation.held_out import HELD_OUT, Evaluation
 from nextword.project.layout import NORMALIZED
 from nextword.reporting.results import Results
+from nextword.tokens.ancestry import Ancestor
 from nextword.tokens.score import Flags
 
 
@@ -38,7 +39,15 @@ def with_ancestors_seen(results: Results, task: str) -> tuple[Results, list[str]
             baseline = replace(baseline, valid=marked[0], test=marked[1])
     if ancestors and not lines:
         lines.append("There is no sign that a parent has trained on the held-out texts.")
-    return replace(results, baseline=baseline), lines
+    origins = [_origin(each.name, each.ancestry[0]) for each in results.networks if each.ancestry]
+    return replace(results, baseline=baseline), origins + lines
+
+
+def _origin(child: str, parent: Ancestor) -> str:
+    return (
+        f"{child} started from the model {parent.digest[:12]}, which had learnt the task "
+        f"{parent.task} from {parent.training_tokens:,} tokens."
+    )
 
 
 def _title(child: str, generation: int) -> str:

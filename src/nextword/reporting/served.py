@@ -4,6 +4,8 @@ Stored runs name this module, so it stays where it is.
 """
 
 from dataclasses import asdict
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import pandas as pd
@@ -60,7 +62,8 @@ class Served:
         try:
             if not given_words and any(map(pd.api.types.is_list_like, texts)):
                 raise NextwordError("a text should be a string; a tagger takes a list as `words`")
-            rows = self._answer(texts.tolist(), options_for(self.model.task) | (params or {}))
+            options = options_for(self.model.task) | (params or {})
+            rows = self._answer(texts.tolist(), options, _labels(model_input, len(texts)))
             return pd.DataFrame(rows, index=texts.index)
         except NextwordError as error:
             raise MlflowException.invalid_parameter_value(str(error)) from error
@@ -69,7 +72,9 @@ class Served:
             message = not_allowed(str(problem["loc"][0]), problem)
             raise MlflowException.invalid_parameter_value(message) from error
 
-    def _answer(self, texts: list[Any], options: dict[str, Any]) -> list[dict[str, Any]]:
+    def _answer(
+        self, texts: list[Any], options: dict[str, Any], labels: list[Any]
+    ) -> list[dict[str, Any]]:
         if options["task"] not in (tasks := TASKS[self.model.task]):
             raise NextwordError(f"task is {options['task']!r:.60}, but should be one of {tasks}")
         if options["task"] == "embed":
@@ -83,7 +88,16 @@ class Served:
             return [
                 each.record() for each in self.model.translate_all(texts, int(options["beams"]))
             ]
-        return self._of_language(texts, options)
+        if options["task"] == "predict":
+            _check_size(len(texts) * options["top"])
+        if options["task"] == "generate":
+            each_text = max(options["samples"], options["beams"]) * options["max_words"]
+            _check_size(len(texts) * each_text)
+        rows = []
+        for label, alike in groupby(zip(labels, texts, strict=True), itemgetter(0)):
+            own = options | {"condition": label or options["condition"]}
+            rows += self._of_language([text for _, text in alike], own)
+        return rows
 
     def _of_language(self, texts: list[Any], options: dict[str, Any]) -> list[dict[str, Any]]:
         options["banned"] = list(options["banned"])  # MLflow gives an array
@@ -97,14 +111,12 @@ class Served:
                 return [scored.by_spaces().record(words=True) for scored in found]
             return [scored.record(options["words"]) for scored in found]
         if options["task"] == "predict":
-            _check_size(len(texts) * options["top"])
             each = (
                 model.predict(t, options["top"], options["complete"], cache, options["banned"])
                 for t in texts
             )
             return [{"next_words": list(map(asdict, predictions))} for predictions in each]
         decoding = Decoding(**{name: options[name] for name in Decoding.model_fields})
-        _check_size(len(texts) * max(decoding.samples, decoding.beams) * decoding.max_words)
         seed = None if options["seed"] == OPTIONS["seed"] else options["seed"]
         return [
             {
@@ -113,6 +125,15 @@ class Served:
             }
             for generation in (model.generate(text, decoding, seed) for text in texts)
         ]
+
+
+def _labels(model_input: pd.DataFrame, texts: int) -> list[Any]:
+    """Each text's condition, or nothing. One is for them all."""
+    given = model_input["condition"].fillna("").tolist() if "condition" in model_input else [""]
+    labels = list(given[0]) if len(given) == 1 and pd.api.types.is_list_like(given[0]) else given
+    if len(labels) not in (1, texts):
+        raise NextwordError(f"there are {texts} texts, but {len(labels)} conditions")
+    return labels * texts if len(labels) == 1 else labels
 
 
 def _check_size(words: int) -> None:

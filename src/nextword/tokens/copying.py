@@ -15,7 +15,7 @@ from nextword.corpus.text.codec import UNKNOWN
 from nextword.corpus.text.letters import is_in_word, is_letter
 from nextword.corpus.text.placeholders import PLACEHOLDERS
 from nextword.corpus.text.rules import UNKNOWN_WORD
-from nextword.corpus.text.subwords import spell
+from nextword.corpus.text.subwords import join, spell
 from nextword.tokens.texts import Integers
 from nextword.tokens.vocabulary import Vocabulary
 
@@ -79,10 +79,15 @@ class Copying:
         if word in PLACEHOLDERS:
             return word
         if subwords := self.target.subwords:
-            ids = self.target.encode(subwords.split(word, spaced=word[:1].isalnum()))
-            is_hard = len(ids) >= MANY_PIECES or any(map(str.isdigit, word))
-            return word if is_hard or not self.target.all_counts[ids].all() else ""
+            # A corpus may set its marks apart, or not. One that it writes either way is no copy.
+            ways = (True,) if word[:1].isalnum() else (True, False)
+            return word if all(self._is_hard(subwords.split(word, way)) for way in ways) else ""
         return next(iter(self.target.unknown(self.target.tokenize(word))), "")
+
+    def _is_hard(self, pieces: list[str]) -> bool:
+        is_seen = self.target.all_counts[self.target.encode(pieces)].all()
+        has_digit = any(map(str.isdigit, join(pieces)))
+        return len(pieces) >= MANY_PIECES or has_digit or not is_seen
 
 
 def _words(tokens: list[str], vocabulary: Vocabulary) -> list[tuple[str, list[str]]]:

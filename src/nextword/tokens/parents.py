@@ -26,12 +26,13 @@ class Parent:
     @classmethod
     def open(cls, folder: Path) -> Parent:
         try:
-            with MODEL.open(folder, cure="copy it again") as config:
+            with MODEL.open(folder, cure="if it was one, copy it again") as config:
                 task = config.get("task", "language")  # version 1 knew no other
                 return cls(folder, task, config["architecture"], config["digests"])
         except NextwordError as error:
             raise NextwordError(
-                f"train.start_from should name a network's folder, but {error}"
+                f"train.start_from should name a network's folder, such as data/models/lstm, "
+                f"but {error}"
             ) from error
 
     @property

@@ -38,7 +38,7 @@ def packaged(model: Path, run_id: str, model_id: str | None) -> Iterator[Path]:
             data_path=str(model),
             code_paths=[str(code)],
             mlflow_model=description,
-            signature=_signature(json.loads((model / LABEL).read_bytes()).get("task", "language")),
+            signature=_signature(json.loads((model / LABEL).read_bytes())),
             input_example=pd.DataFrame({"text": ["he was"]}),
             pip_requirements=list(versions),
         )
@@ -56,7 +56,8 @@ def _zip_code(archive: Path) -> None:
                 packed.write(file, file.relative_to(PACKAGE.parent))
 
 
-def _signature(task: str) -> ModelSignature:
+def _signature(config: dict[str, Any]) -> ModelSignature:
+    task = config.get("task", "language")
     text, real, whole, flag = DataType.string, DataType.double, DataType.long, DataType.boolean
     kinds = {str: text, float: real, int: whole, bool: flag}
 
@@ -91,6 +92,8 @@ def _signature(task: str) -> ModelSignature:
     inputs = [ColSpec(text, "text", required=task != "tag")]
     if task == "tag":
         inputs.append(ColSpec(Array(text), "words", required=False))
+    if config["architecture"].get("conditions"):
+        inputs.append(ColSpec(text, "condition", required=False))
     return ModelSignature(
         Schema(list(inputs)),
         Schema([ColSpec(kind, name, required=False) for name, kind in outputs.items()]),
