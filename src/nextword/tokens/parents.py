@@ -31,7 +31,7 @@ class Parent:
                 return cls(folder, task, config["architecture"], config["digests"])
         except NextwordError as error:
             raise NextwordError(
-                f"train.start_from should name a network's folder, such as data/models/lstm, "
+                "train.start_from should name a network's folder, such as data/models/lstm, "
                 f"but {error}"
             ) from error
 
