@@ -66,7 +66,7 @@ def test_shape_rules_and_words_are_taken_over(project, parent):
     assert load_model(project / "data/models/scratch").ancestry == ()
 
 
-def test_the_report_has_the_parent_as_a_row(project):
+def test_the_report_has_the_parent_as_a_row(project, parent):
     page = (project / "metrics/comparison.md").read_text()
     rows = [line.split("|") for line in page.splitlines() if line.startswith("| ")][2:6]
     found = {row[1].strip(): float(row[3].split()[0]) for row in rows}
