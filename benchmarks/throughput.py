@@ -125,7 +125,7 @@ def _seconds(job: Job) -> float:
 def _report_efficiency(store: Store, run: Run, rate: float, device: torch.device) -> None:
     """A step's matrix products, forward and backward, against the best that the device does."""
     random = np.random.default_rng(0)
-    candidates = Candidates(store.vocabulary.counts, run.epochs)
+    candidates = Candidates(store.vocabulary.counts)
     windows = shuffled_windows(store.train, run.batch_tokens, run.seq_len, random)
     words = median(len(candidates.draw(store.train.read(w).targets, random)[0]) for w in windows)
     network = LanguageModel(Architecture.of(run, len(store.vocabulary)))

@@ -8,8 +8,8 @@ normalize:
   split_hyphens: false
   strip_punctuation: false
 vocab: {min_count: 1}
-model: {embedding: 352, units: 448, dropout: 0.4}
-train: {epochs: 40, seq_len: 40, batch_tokens: 2560, learning_rate: 0.005, weight_decay: 0.33}
+model: {embedding: 288, units: 384, dropout: 0.34}
+train: {epochs: 26, seq_len: 32, batch_tokens: 2048, learning_rate: 0.005, weight_decay: 0.36}
 generate: {prompts: ["the company said", "he was expected"]}
 analysis: {adapt: true}
 models:

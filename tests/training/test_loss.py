@@ -6,7 +6,7 @@ import torch
 
 from nextword.corpus.text.codec import PAD
 from nextword.model.devices import mixed_precision
-from nextword.model.softmax import ALWAYS, Candidates, linear_cross_entropy
+from nextword.model.softmax import Candidates, linear_cross_entropy
 from nextword.tasks.language import NextWordLoss
 from nextword.tokens.batching import exact_windows
 
@@ -74,10 +74,9 @@ def test_bfloat16_stays_close_to_float32(cell):
     assert 0 < (rough - exact).norm() < 0.05 * exact.norm()
 
 
-@pytest.mark.parametrize("epochs", [1, 40])
-def test_a_candidate_is_in_the_set_as_often_as_its_correction_says(epochs):
+def test_a_candidate_is_in_the_set_as_often_as_its_correction_says():
     counts = np.r_[0, 0, 100_000 // np.arange(1, 5000)]
-    candidates, random = Candidates(counts, epochs), np.random.default_rng(0)
+    candidates, random = Candidates(counts), np.random.default_rng(0)
     seen, stated = np.zeros(len(counts)), np.zeros(len(counts))
     for _ in range(1000):
         targets = random.choice(len(counts), 500, p=counts / counts.sum())
@@ -88,12 +87,6 @@ def test_a_candidate_is_in_the_set_as_often_as_its_correction_says(epochs):
     seen[PAD] = stated[PAD]
     assert np.abs(seen - stated).max() < 5.5 * np.sqrt(0.25 / 1000)  # standard errors
     assert seen[2000:].mean() == pytest.approx(stated[2000:].mean(), rel=0.01)
-
-
-@pytest.mark.parametrize(("epochs", "drawn"), [(0.5, 100), (16, 100), (28, 700), (1000, 1300)])
-def test_a_long_run_draws_more_candidates(epochs, drawn):
-    candidates = Candidates(np.ones(100_000, int), epochs)
-    assert candidates.drawn[ALWAYS:].sum() == pytest.approx(drawn, rel=0.01)
 
 
 def test_smoothing_gives_the_gradient_of_torchs_label_smoothing():

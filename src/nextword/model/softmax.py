@@ -13,6 +13,7 @@ from nextword.model.network import LanguageModel
 from nextword.tokens.texts import Integers
 
 ALWAYS = 50  # the commonest words are in every candidate set
+SAMPLED = 100  # roughly how many of the others are drawn
 SHAPE_STEP = 32
 
 # A step's candidates, the log of each one's chance of being among them, and the targets' places.
@@ -22,12 +23,10 @@ Drawn = tuple[Integers, Any, Integers]
 class Candidates:
     """Draws the words that one step's softmax runs over: its targets, and others by frequency."""
 
-    def __init__(self, counts: Integers, epochs: float) -> None:
-        # Roughly how many are drawn. A short run is better spent on more steps than on finer ones.
-        sampled = np.interp(epochs, [16, 40], [100, 1300])
+    def __init__(self, counts: Integers) -> None:
         frequency = np.maximum(counts, 1) / np.maximum(counts, 1).sum()
         self.log_absent = np.log1p(-frequency)
-        self.drawn = np.minimum(1, sampled * np.sqrt(frequency) / np.sqrt(frequency).sum())
+        self.drawn = np.minimum(1, SAMPLED * np.sqrt(frequency) / np.sqrt(frequency).sum())
         self.drawn[:ALWAYS] = 1
         self.drawn[:END] = 0
 

@@ -41,9 +41,7 @@ class WordLoss(nn.Module):
     def __init__(self, network: LanguageModel, vocabulary: Vocabulary, run: Run) -> None:
         super().__init__()
         self.network = network
-        epochs = 1 if run.max_minutes or run.patience else run.epochs  # or they are only a limit
-        sampled = run.softmax == "sampled"
-        self.candidates = Candidates(vocabulary.counts, epochs) if sampled else None
+        self.candidates = Candidates(vocabulary.counts) if run.softmax == "sampled" else None
 
     def of_features(
         self, features: Tensor, targets: Integers, random: np.random.Generator
