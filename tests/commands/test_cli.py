@@ -91,7 +91,7 @@ def test_predict_and_generate_print_what_the_api_returns(run):
     ("arguments", "content", "status", "message"),
     [
         ("predict nowhere", b"", 1, "there is no model at nowhere"),
-        ("predict tokens", b"", 1, "tokens is not a whole nextword model"),
+        ("predict tokens", b"", 1, "tokens has the format 'nextword token store'"),
         ("generate model --temperature -1", b"", 2, "--temperature is -1.0, but should be greater"),
         ("generate model --top-p nan", b"", 2, "--top-p is nan"),
         ("predict model --top 0", b"", 2, "--top"),

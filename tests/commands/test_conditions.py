@@ -144,6 +144,7 @@ def test_an_apostrophe_matches_however_it_is_typed():
     assert find_condition("l'été", ["Grant", "L’été"]) == "L’été"
 
 
+@pytest.mark.slow
 def test_mlflow_takes_a_label_for_all_texts_or_for_each(project, model):
     texts, labels = ["fourscore the fox"] * 4, ["Grant", "Grant", "lincoln", None]
     expected = [model.score(texts[0], condition=label).perplexity for label in labels]
@@ -159,6 +160,7 @@ def test_mlflow_takes_a_label_for_all_texts_or_for_each(project, model):
         assert found.perplexity.tolist() == pytest.approx(expected[:1] * 4, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_an_export_says_which_label_it_has(project, command, tmp_path):
     path = str(tmp_path / "a.onnx")
     command("export", str(project / "data/models/gru"), path, "--condition", "lincoln")
