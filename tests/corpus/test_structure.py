@@ -1,5 +1,6 @@
 """A structured file is never learnt as prose, and no setting is ignored."""
 
+import csv
 import json
 import re
 import textwrap
@@ -58,6 +59,11 @@ def test_the_text_is_found_with_no_setting(tmp_path, name):
     assert read(tmp_path / name, READ[name]) == TEXTS
     (tmp_path / "README").write_text("about this")
     assert read(tmp_path) == TEXTS
+
+
+def test_a_table_is_recognised_whatever_limit_the_csv_module_was_left_with(tmp_path):
+    csv.field_size_limit(10)
+    assert read(tmp_path / "table.txt", READ["table.txt"]) == TEXTS
 
 
 @pytest.mark.parametrize(

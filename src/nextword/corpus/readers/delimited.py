@@ -32,6 +32,7 @@ class Dialect:
     escape: str | None = None
 
     def reader(self, lines: Iterable[str], strict: bool) -> Any:
+        csv.field_size_limit(MAX_RECORD)  # it belongs to the process, not to a reader
         if self.quote == "'":
             lines = map(partial(self.single_quoted.sub, _double_quoted), lines)
         return csv.reader(
@@ -51,7 +52,6 @@ class Dialect:
 
 
 def read_delimited(source: Source, corpus: CorpusParams, whole: bool) -> Iterator[Record]:
-    csv.field_size_limit(MAX_RECORD)
     head = list(islice(filter(str.strip, source.lines(corpus.encoding)), SAMPLE_ROWS))
     has_tabs = any("\t" in line for line in head)
     named_tsv = source.inner.suffix.lower() == ".tsv"
