@@ -1,15 +1,12 @@
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
-from paired_corpora import TINY, pairs, write_parallel
 
 from nextword.project.params import Entry
 from nextword.tasks import translation_steps
 from nextword.tasks.translation import TRANSLATE
-from nextword.tasks.translation_steps import rounded_up
 
+from paired_corpora import TINY, pairs, write_parallel
 from support import run_project
 
 
@@ -25,12 +22,6 @@ def store(tmp_path_factory):
 
 def epoch_of(store, run):
     return list(TRANSLATE.batches(store, run).shuffled(np.random.default_rng(0)))
-
-
-@given(st.integers(1, 100_000))
-def test_a_length_is_rounded_up_to_three_binary_digits(length):
-    rounder = (size for size in range(length, 2 * length) if len(f"{size:b}".rstrip("0")) <= 3)
-    assert rounded_up(length) == next(rounder)
 
 
 def test_an_epoch_has_each_pair_once_in_a_few_shapes(store):

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nextword.corpus.text.codec import END, PAD, START
-from nextword.tokens.batching import exact_windows, sample_windows, shuffled_windows
+from nextword.tokens.batching import exact_windows, rounded_up, sample_windows, shuffled_windows
 
 from support import texts_of
 
@@ -69,3 +69,9 @@ def test_targets_share_a_context_just_when_their_texts_open_alike(rows):
     firsts, same = texts_of(rows).distinct_contexts()
     assert [openings[first] for first in firsts[same]] == openings
     assert len(firsts) == len(set(openings))
+
+
+@given(st.integers(1, 100_000))
+def test_a_length_is_rounded_up_to_three_binary_digits(length):
+    rounder = (size for size in range(length, 2 * length) if len(f"{size:b}".rstrip("0")) <= 3)
+    assert rounded_up(length) == next(rounder)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from torch import Tensor
@@ -13,7 +12,7 @@ from nextword.model.translator import TranslatorNetwork
 from nextword.project.params import Run
 from nextword.tasks.language import SWAPS_PER_DROPOUT, WordLoss, swap_words
 from nextword.tasks.task import Batches
-from nextword.tokens.batching import shuffled_groups
+from nextword.tokens.batching import rounded_up, shuffled_groups
 from nextword.tokens.copying import Copying
 from nextword.tokens.pair_store import Pairs
 from nextword.tokens.score import Flags
@@ -88,12 +87,6 @@ class TranslationLoss(WordLoss):
                 sources.inputs[step, row] = targets.inputs[same, row] = UNKNOWN
         following = np.roll(targets.inputs, -1, axis=0).ravel()[targets.positions]
         return replace(targets, targets=np.where(following == UNKNOWN, UNKNOWN, targets.targets))
-
-
-def rounded_up(lengths: Any) -> Any:
-    """To one of four sizes in each doubling: oneDNN compiles and keeps code for every shape."""
-    step = 2 ** np.maximum(0, np.log2(lengths).astype(int) - 2)
-    return lengths + -lengths % step
 
 
 def _padded(batch: Batch) -> Batch:

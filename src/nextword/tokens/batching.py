@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from math import ceil
+from typing import Any
 
 import numpy as np
 
@@ -73,16 +74,18 @@ def cut(whole: Window, seq_len: int) -> Iterator[Window]:
         yield Window(whole.starts + offset, lengths, fresh=offset == 0)
 
 
-def _narrowing(whole: Window, batch_tokens: int, seq_len: int) -> Iterator[Window]:
-    """Rows, longest first, are dropped as they end, and those left take longer strides.
+def rounded_up(sizes: Any) -> Any:
+    """To one of four sizes in each doubling: oneDNN compiles and keeps code for every shape."""
+    step = 2 ** np.maximum(0, np.log2(sizes).astype(int) - 2)
+    return sizes + -sizes % step
 
-    The sizes are round ones, as oneDNN compiles and keeps code for each shape that it meets.
-    """
+
+def _narrowing(whole: Window, batch_tokens: int, seq_len: int) -> Iterator[Window]:
+    """Rows, longest first, are dropped as they end, and those left take longer strides."""
     offset, spare = 0, (0, len(whole.starts) // 4)
     whole = Window(np.pad(whole.starts, spare), np.pad(whole.lengths, spare))  # with empty rows
     while going := int((whole.lengths > offset).sum()):
-        step = 1 << max(0, going.bit_length() - 3)
-        rows = ceil(going / step) * step
+        rows = int(rounded_up(going))
         room = min(batch_tokens // rows, int(whole.lengths[going // 2]) - offset)
         steps = max(seq_len, 1 << max(0, room.bit_length() - 1))
         lengths = np.clip(whole.lengths[:rows] - offset, 0, steps)
