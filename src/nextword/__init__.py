@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from nextword.inference.scored import Scored
     from nextword.inference.translator_at_work import Translated, Translator
     from nextword.project.errors import NextwordError
-    from nextword.project.params import Cache, Decoding
+    from nextword.project.mix import Cache
+    from nextword.project.params import Decoding
 else:
 
     def __getattr__(name: str) -> object:

@@ -13,7 +13,7 @@ from nextword.analysis.mixture import HeldOut, fit_mixture
 from nextword.analysis.quality import bleu, compare, rouge_l
 from nextword.corpus.text.codec import END, UNKNOWN
 from nextword.model.predictor import Predictor
-from nextword.project.params import Cache
+from nextword.project.mix import Cache
 
 from support import fit, make_store, random_network, small_run, texts_of
 

@@ -2,6 +2,7 @@
 
 import math
 import shutil
+from unittest.mock import Mock
 
 import mlflow
 import onnx
@@ -11,6 +12,7 @@ import pytest
 import nextword
 from nextword.corpus.conditions import find_condition
 from nextword.corpus.normalized import SPLITS, read_table
+from nextword.reporting.served import Served
 from nextword.tracking.model_package import packaged
 
 from labelled_corpora import write_csv
@@ -140,13 +142,22 @@ def test_an_address_as_a_label_stays_private_and_can_be_given(tmp_path):
     assert model.predict(top=1, condition="grant@example.org")[0].word == "furthermore"
 
 
+def test_served_rows_of_mixed_labels_come_back_in_order_and_are_scored_a_label_at_a_time(model):
+    texts, labels = zip(*rows(20), strict=True)
+    expected = [model.score(t, condition=k).perplexity for t, k in zip(texts, labels, strict=True)]
+    watched = Mock(wraps=model, task=model.task)
+    found = Served(watched).predict(pd.DataFrame({"text": texts, "condition": labels}))
+    assert found.perplexity.tolist() == pytest.approx(expected, abs=1e-3)
+    assert watched.given.call_count == len(OPENINGS)
+
+
 def test_an_apostrophe_matches_however_it_is_typed():
     assert find_condition("l'été", ["Grant", "L’été"]) == "L’été"
 
 
 @pytest.mark.slow
 def test_mlflow_takes_a_label_for_all_texts_or_for_each(project, model):
-    texts, labels = ["fourscore the fox"] * 4, ["Grant", "Grant", "lincoln", None]
+    texts, labels = ["fourscore the fox"] * 4, ["Grant", "lincoln", "Grant", None]
     expected = [model.score(texts[0], condition=label).perplexity for label in labels]
     with packaged(project / "data/models/gru", "run", None) as folder:
         served = mlflow.pyfunc.load_model(str(folder))

@@ -13,7 +13,7 @@ import nextword
 from nextword.corpus.normalized import read_table
 from nextword.model.adapter import LARGEST_MOVE, STRETCH, Adapter
 from nextword.project.files import digest
-from nextword.project.params import Adaptation
+from nextword.project.mix import Adaptation
 
 from support import PIPELINE, random_model, read_metrics, records, run_project, sentences
 
@@ -25,7 +25,7 @@ def model(request, tmp_path_factory):
     return random_model(tmp_path_factory.mktemp("model"), stream=request.param)
 
 
-def texts_of(seed, count=12):
+def random_texts(seed, count=12):
     random = np.random.default_rng(seed)
     return [" ".join(random.choice(WORDS, random.integers(1, 25))) for _ in range(count)]
 
@@ -56,7 +56,7 @@ def test_it_learns_and_the_model_stays_as_it_was(model):
 
 
 def test_batches_and_a_context_give_the_same_scores(model):
-    texts, cache = texts_of(0), nextword.Cache(words=20)
+    texts, cache = random_texts(0), nextword.Cache(words=20)
     expected = pytest.approx(surprisals(model, texts, cache=cache), abs=1e-3)
     scorer = model.scorer(model.rules.stream, cache, adapt=True)
     assert [each for text in texts for each in scorer.score([text])[0].surprisals] == expected

@@ -7,7 +7,6 @@ from contextlib import chdir
 
 import pytest
 import torch
-from paired_corpora import TINY, pairs, write_parallel
 
 import nextword
 from nextword.model.folder import load_model
@@ -20,11 +19,13 @@ from nextword.tasks.registry import TASKS
 from nextword.training.job import Job
 from nextword.training.process_group import ProcessGroup
 
-from labelled_corpora import SMALL, write_corpus
+from labelled_corpora import write_corpus
+from paired_corpora import TINY, pairs, write_parallel
 from sandbox import Project
 from support import CPU, PIPELINE, TRAINING, at_work, run_project, sentences
 
 SHAPE = {"cell": "gru", "embedding": 16, "units": 24, "layers": 2, "connection": "residual"}
+OLD = sentences(900)
 NEW = [text.replace("fox", "foxes").replace("judge", "Zebra") for text in sentences(200, seed=9)]
 
 
@@ -44,7 +45,7 @@ def child(folder, parent, stages=TRAINING, texts=NEW, models=None, **values):
 def parent(tmp_path_factory):
     models = {"gru": SHAPE | {"epochs": 3, "device": "cpu"}}
     folder = tmp_path_factory.mktemp("parent")
-    language(folder, TRAINING, sentences(900), models=models, normalize={"lowercase": False})
+    language(folder, TRAINING, OLD, models=models, normalize={"lowercase": False})
     return folder / "data/models/gru"
 
 
@@ -90,15 +91,14 @@ def test_old_words_keep_their_vectors_and_a_new_one_starts_near_its_relatives(pr
     new, old = load_model(project / "data/models/gru"), load_model(parent)
     inherit(new.network, new.vocabulary, old)
     ours = new.network.embedding[new.vocabulary.encode(["judge", "foxes"])]
-    judge, unknown, fox = old.network.embedding[
-        old.vocabulary.encode(["judge", "<unk>", "follows"])
-    ]
+    old_ids = old.vocabulary.encode(["judge", "<unk>", "follows"])
+    judge, unknown, follows = old.network.embedding[old_ids]
     assert torch.equal(ours[0], judge)
     assert not torch.equal(ours[1], unknown)
     new.vocabulary.words[new.vocabulary.ids["foxes"]] = "followers"
     inherit(new.network, new.vocabulary, old)
     moved = new.network.embedding[new.vocabulary.words.index("followers")] - unknown
-    assert torch.cosine_similarity(moved, fox - old.network.embedding.mean(0), dim=0) > 0.5
+    assert torch.cosine_similarity(moved, follows - old.network.embedding.mean(0), dim=0) > 0.5
 
 
 def test_a_word_that_only_the_parent_has_seen_can_still_be_written(project):
@@ -116,9 +116,8 @@ def test_auto_is_gentler(project):
 
 
 def test_an_ancestor_that_has_seen_the_held_out_text_gives_no_verdict(project, tmp_path):
-    seen = (project.parent / "parent0/corpus.txt").read_text().splitlines()
     (tmp_path / "splits").mkdir()
-    for name, texts in {"train": NEW, "valid": seen[:60], "test": seen[60:120]}.items():
+    for name, texts in {"train": NEW, "valid": OLD[:60], "test": OLD[60:120]}.items():
         (tmp_path / f"splits/{name}.txt").write_text("\n".join(text + "!" for text in texts))
     train = {"start_from": str(project / "data/models/gru"), "device": "cpu", "epochs": 1}
     run_project(
@@ -177,6 +176,13 @@ def test_the_option_copies_a_model_that_the_pipeline_would_replace(parent, comma
     )
 
 
+def test_init_refuses_a_parent_of_another_task_before_it_makes_a_file(parent, command, tmp_path):
+    options = "--preset", "translate", "--start-from", str(parent)
+    error = command("init", str(tmp_path / "new"), *options, status=1)
+    assert "for the task language, but task is translate" in error
+    assert not (tmp_path / "new").exists()
+
+
 def test_a_parent_of_version_1_starts_as_it_was_and_new_text_stays_private(tmp_path):
     folder = Project.released(tmp_path, "62cac96").root / "data/models/gru"
     project = child(tmp_path / "child", folder, PIPELINE)
@@ -194,12 +200,7 @@ def test_a_parent_of_version_1_starts_as_it_was_and_new_text_stays_private(tmp_p
 def test_a_labeller_starts_from_a_language_model_and_from_its_own_kind(tmp_path, parent, task):
     def trained(name, start):
         (folder := tmp_path / name).mkdir()
-        entry = {
-            "cell": "gru",
-            "start_from": str(start),
-            "epochs": SMALL["epochs"],
-            "device": "cpu",
-        }
+        entry = {"cell": "gru", "start_from": str(start), "epochs": 1, "device": "cpu"}
         corpus = {"path": write_corpus(folder, task).name}
         run_project(folder, PIPELINE, task=task, corpus=corpus, models={"gru": entry})
         return folder / "data/models/gru"

@@ -13,7 +13,7 @@ from nextword.decoding.ensemble import Ensemble
 from nextword.inference.measuring import mixed_losses
 from nextword.model.adapter import Adapter
 from nextword.model.predictor import Predictor, in_text_order
-from nextword.project.params import Adaptation, Mix
+from nextword.project.mix import Adaptation, Mix
 from nextword.tokens.batching import exact_windows
 from nextword.tokens.texts import Integers, Texts
 

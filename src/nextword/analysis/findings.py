@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from nextword.project.errors import NextwordError
-from nextword.project.params import Cache, Mix
+from nextword.project.mix import Cache, Mix
 
 
 class Memory(BaseModel):

@@ -13,7 +13,7 @@ from nextword.evaluation.held_out import read_evaluation
 from nextword.inference.cache import CHUNK_TARGETS, Matches, RecentWords, Votes
 from nextword.model.predictor import Predictor, Reading
 from nextword.project.layout import NGRAM, TOKENS, outputs_of
-from nextword.project.params import Cache, Mix
+from nextword.project.mix import Cache, Mix
 from nextword.tokens.batching import exact_windows
 from nextword.tokens.score import Floats
 from nextword.tokens.store import load_texts

@@ -7,7 +7,8 @@ import typer
 from pydantic import BaseModel, ValidationError
 
 import nextword
-from nextword.project.params import Cache, CorpusParams, Decoding, FileFormat
+from nextword.project.mix import Cache
+from nextword.project.params import CorpusParams, Decoding, FileFormat
 
 BY_DEFAULT = "By default, a table for a terminal and jsonl for a pipe."
 ModelFolder = Annotated[Path, typer.Argument(metavar="MODEL", help="Such as data/models/lstm.")]

@@ -27,9 +27,9 @@ def create_project(
     files = template_files()
     presets = {name.stem: text for name, text in files.items() if name.parent == PRESETS}
     # A mistake is met before any file is made.
-    preset_params(preset or "default", presets, {"corpus": columns or {}})
+    task = preset_params(preset or "default", presets, {"corpus": columns or {}}).task
     if parent := parent_named(start_from):
-        Parent.open(parent)
+        Parent.open(parent).check_task(task)
     ours = (PARAMS, *files, LOCK, CORPUS_DIGEST, *WRITTEN)
     if taken := [name for name in ours if _holds_something(folder / name)]:
         raise NextwordError(

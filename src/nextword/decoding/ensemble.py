@@ -12,7 +12,7 @@ from nextword.model.adapter import Adapter
 from nextword.model.predictor import Predictor
 from nextword.model.recurrent import State
 from nextword.project.errors import NextwordError
-from nextword.project.params import Adaptation, Cache, Mix
+from nextword.project.mix import Adaptation, Cache, Mix
 from nextword.tokens.texts import Integers
 
 

@@ -27,7 +27,8 @@ from nextword.inference.token_losses import TokenScorer
 from nextword.model.log_sums import LogSums
 from nextword.model.predictor import Predictor
 from nextword.project.errors import NextwordError
-from nextword.project.params import Cache, Decoding
+from nextword.project.mix import Cache
+from nextword.project.params import Decoding
 from nextword.tokens.encoding import encode_texts
 from nextword.tokens.score import Flags, Floats
 from nextword.tokens.vocabulary import Vocabulary, check_text

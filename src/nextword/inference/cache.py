@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from nextword.model.predictor import Predictor
 from nextword.project.errors import NextwordError
-from nextword.project.params import Cache
+from nextword.project.mix import Cache
 
 CHUNK_TARGETS = 256
 

@@ -23,7 +23,7 @@ from nextword.decoding.ensemble import Cursor, Ensemble
 from nextword.inference.cache import RecentWords, empty_cache
 from nextword.inference.completion import WordSearch, part_last_word
 from nextword.project.errors import NextwordError
-from nextword.project.params import Cache
+from nextword.project.mix import Cache
 from nextword.tokens.score import Floats
 from nextword.tokens.vocabulary import Vocabulary
 

@@ -13,7 +13,7 @@ from nextword.model.predictor import Predictor
 from nextword.project.errors import NextwordError
 from nextword.project.files import atomic, digest
 from nextword.project.formats import LABEL, REMAKE, Format
-from nextword.project.params import Cache, Mix
+from nextword.project.mix import Cache, Mix
 from nextword.tokens.vocabulary import Vocabulary
 
 MIXTURE = Format("mixture", version=1)

@@ -17,7 +17,7 @@ from nextword.model.devices import exact_float32
 from nextword.model.log_sums import LogSums
 from nextword.model.predictor import Predictor, in_text_order
 from nextword.model.recurrent import State
-from nextword.project.params import Cache
+from nextword.project.mix import Cache
 from nextword.tokens.batching import exact_windows
 from nextword.tokens.encoding import Encoded
 from nextword.tokens.score import Flags, Floats

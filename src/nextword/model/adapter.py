@@ -13,7 +13,7 @@ from torch import Tensor
 from nextword.model.devices import exact_float32
 from nextword.model.log_sums import NEVER, unpacked_linear
 from nextword.model.predictor import Predictor
-from nextword.project.params import Adaptation
+from nextword.project.mix import Adaptation
 from nextword.tokens.texts import Integers
 
 STRETCH = 32  # targets between steps

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-from nextword.project import params
+from nextword.project import mix, params
 from nextword.project.files import atomic, digest
 from nextword.project.layout import CODE, PACKAGE, from_root
 
@@ -18,7 +18,7 @@ STAGES: dict[str, tuple[type[params.Section], ...]] = {
     "train": (params.ModelParams, params.TrainParams),
     "evaluate": (),
     "generate": (params.GenerateParams,),
-    "analyze": (params.AnalysisParams, params.Cache, params.Adaptation, params.Decoding),
+    "analyze": (params.AnalysisParams, mix.Cache, mix.Adaptation, params.Decoding),
     "report": (),
 }
 # What a stage imports but its outputs owe nothing to. No stage's outputs owe anything to project/.

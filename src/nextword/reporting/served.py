@@ -3,9 +3,8 @@
 Stored runs name this module, so it stays where it is.
 """
 
+from collections import defaultdict
 from dataclasses import asdict
-from itertools import groupby
-from operator import itemgetter
 from typing import Any
 
 import pandas as pd
@@ -14,7 +13,8 @@ from pydantic import ValidationError
 
 import nextword
 from nextword.project.errors import NextwordError
-from nextword.project.params import BEAMS, Cache, Decoding
+from nextword.project.mix import Cache
+from nextword.project.params import BEAMS, Decoding
 from nextword.project.params_file import not_allowed
 
 # What a model of each task can be asked; the first is the default.
@@ -93,11 +93,14 @@ class Served:
         if options["task"] == "generate":
             each_text = max(options["samples"], options["beams"]) * options["max_words"]
             _check_size(len(texts) * each_text)
-        rows = []
-        for label, alike in groupby(zip(labels, texts, strict=True), itemgetter(0)):
-            own = options | {"condition": label or options["condition"]}
-            rows += self._of_language([text for _, text in alike], own)
-        return rows
+        places = defaultdict(list)  # each label's texts go in one batch, wherever they stand
+        for place, label in enumerate(labels):
+            places[label or options["condition"]].append(place)
+        rows: dict[int, dict[str, Any]] = {}
+        for label, its in places.items():
+            answers = self._of_language([texts[n] for n in its], options | {"condition": label})
+            rows.update(zip(its, answers, strict=True))
+        return [rows[place] for place in range(len(texts))]
 
     def _of_language(self, texts: list[Any], options: dict[str, Any]) -> list[dict[str, Any]]:
         options["banned"] = list(options["banned"])  # MLflow gives an array

@@ -39,6 +39,18 @@ class Parent:
     def rules(self) -> NormalizeParams:
         return read_rules(self.folder, SOURCE * (self.task == "translate"))
 
+    def check_task(self, task: str) -> None:
+        """Whether a model for that task can start from it."""
+        if task == self.task:
+            return
+        if self.task != "language" or task not in ("classify", "tag"):
+            raise NextwordError(
+                f"train.start_from is a model for the task {self.task}, but task is {task}: "
+                "only a classifier or tagger can start from another kind, a language model"
+            )
+        if self.rules.tokenizer == "characters":
+            raise NextwordError("train.start_from reads characters, so it has no word vectors")
+
 
 def locate_parent(path: str) -> Path:
     folder = from_root(path)
@@ -86,14 +98,7 @@ def with_parents(params: Params) -> Params:
 
 
 def _with_shape(name: str, params: Params, defaults: Entry, parent: Parent) -> Entry:
-    is_labeller = params.task in ("classify", "tag")
-    if parent.task != params.task and not (is_labeller and parent.task == "language"):
-        raise NextwordError(
-            f"train.start_from is a model for the task {parent.task}, but task is {params.task}: "
-            "only a classifier or tagger can start from another kind, a language model"
-        )
-    if parent.task != params.task and parent.rules.tokenizer == "characters":
-        raise NextwordError("train.start_from reads characters, and has no word vectors to give")
+    parent.check_task(params.task)
     entry, theirs = params.entry(name), parent.architecture
     if entry.cell != theirs["cell"]:
         raise NextwordError(
