@@ -43,5 +43,6 @@ def command(monkeypatch, capsys):
 
 def pytest_collection_modifyitems(items):
     """The slowest files first, so that the two workers finish together."""
-    order = [f"test_{name}.py" for name in "workflow installed faults old_project edits".split()]
+    slow = "workflow installed faults old_project edits labelled_project loop labelling tracking"
+    order = [f"test_{name}.py" for name in slow.split()]
     items.sort(key=lambda item: [*order, item.path.name].index(item.path.name))

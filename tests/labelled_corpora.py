@@ -89,7 +89,7 @@ def random_labeller(store, task, **changes):
     return kind(Answerer(network, store.vocabulary), store.vocabulary)
 
 
-def run_stages(folder, task, *stages, **models):
+def run_stages(folder, task, stages, **models):
     corpus = {"path": write_corpus(folder, task).name}
     entries = {name: SMALL | {"cell": "lstm"} | own for name, own in models.items()}
-    return run_project(folder, " ".join(stages), task=task, corpus=corpus, models=entries)
+    return run_project(folder, stages, task=task, corpus=corpus, models=entries)

@@ -4,6 +4,7 @@ import json
 import random
 import re
 import shlex
+import sys
 from contextlib import chdir
 from importlib import import_module
 from pathlib import Path
@@ -41,6 +42,7 @@ PROSE = {"tokenizer": "subwords", "collapse_spaces": "lines"} | dict.fromkeys(
 TRAINING = "normalize vocab train"
 PIPELINE = "check normalize vocab ngram train evaluate generate analyze report"
 CPU = torch.device("cpu")
+NEXTWORD = [sys.executable, "-c", "from nextword.cli import main; main()"]  # in a new process
 
 
 def code_blocks(page, language):

@@ -52,9 +52,11 @@ def test_imports_go_one_way():
 def test_heavy_libraries_stay_in_their_parts(library):
     users = {file for file in MODULES if any(name[0] == library for name in imports(file))}
     assert {part_of(file) for file in users} & WITHOUT[library] == set()
-    assert library != "mlflow" or {f.name for f in users if part_of(f) != "tracking"} == {
-        "served.py"
-    }
+
+
+def test_outside_tracking_only_the_served_model_imports_mlflow():
+    users = [file for file in MODULES if any(name[0] == "mlflow" for name in imports(file))]
+    assert [file.name for file in users if part_of(file) != "tracking"] == ["served.py"]
 
 
 def test_no_two_modules_share_a_name():

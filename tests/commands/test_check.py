@@ -1,4 +1,4 @@
-"""`nextword check`, on real splits and real git revisions. Most metrics are written by hand."""
+"""`nextword check`, on real splits and real git revisions. Most metrics are made up."""
 
 import json
 import shutil

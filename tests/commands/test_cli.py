@@ -12,9 +12,7 @@ import pytest
 import nextword
 from nextword.model.folder import TrainedModel, save_model
 
-from support import CELLS, make_store, random_network
-
-COMMAND = [sys.executable, "-c", "from nextword.cli import main; main()"]
+from support import CELLS, NEXTWORD, make_store, random_network
 
 
 def saved(folder, cell="lstm", **shape):
@@ -115,7 +113,7 @@ def test_a_pipe_is_answered_line_by_line_and_may_be_closed(tmp_path):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     with subprocess.Popen(
-        [*COMMAND, "score", saved(tmp_path)], bufsize=0, env=environment, **pipes
+        [*NEXTWORD, "score", saved(tmp_path)], bufsize=0, env=environment, **pipes
     ) as process:
         process.stdin.write(b"a b\n")
         assert json.loads(process.stdout.readline())["text"] == "a b"

@@ -1,23 +1,18 @@
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from nextword.commands.presets import render
 from nextword.project.files import write_json
-from nextword.project.params import Params
-from nextword.stages import normalize, vocab
+from nextword.project.git import git
 
-from support import sentences
+from sandbox import commit_here
+from support import run_project, sentences
 
 
 def run_with(bits, **rules):
     """The real data stages, and made-up metrics."""
     Path("a.txt").write_text("\n".join(map(str.title, sentences(400))))
-    params = Params.model_validate({"corpus": {"path": "a.txt"}, "normalize": rules})
-    Path("params.yaml").write_text(render(params))
-    normalize.main(params)
-    vocab.main(params)
+    run_project(Path(), "normalize vocab", corpus={"path": "a.txt"}, normalize=rules)
     write_json(Path("metrics/lstm.json"), {"test_bits_per_char": bits})
 
 
@@ -25,14 +20,14 @@ def run_with(bits, **rules):
 def words_are_committed(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run_with(2.0)
-    git = "git -c user.name=a -c user.email=a@example.org"
-    script = f"git init -q . && git add . && {git} commit -qm a"
-    subprocess.check_call(f"{script} && git update-ref refs/exps/ab/cd/my-try HEAD", shell=True)
+    git("init", "-q")
+    commit_here()
+    git("update-ref", "refs/exps/ab/cd/my-try", "HEAD")
 
 
 @pytest.mark.parametrize("name", ["HEAD", "my-try", "other"])
 def test_a_subword_run_is_set_against_a_revision_an_experiment_or_a_folder(command, name):
-    subprocess.check_call(["git", "clone", "-q", ".", "other"])
+    git("clone", "-q", ".", "other")
     run_with(1.9, tokenizer="subwords")
     title, _, row = command("compare", name).splitlines()[-3:]
     assert f"{name} (whitespace) | the workspace (subwords)" in title

@@ -6,7 +6,6 @@ import gzip
 import io
 import json
 import subprocess
-import sys
 from pathlib import Path
 
 import pandas as pd
@@ -15,7 +14,7 @@ import pytest
 import nextword
 from nextword.model.folder import TrainedModel, save_model
 
-from support import make_store, random_network, sentences
+from support import NEXTWORD, make_store, random_network, records, sentences
 
 ROWS = pd.DataFrame(
     {
@@ -50,10 +49,6 @@ def models(tmp_path, monkeypatch):
         ).vocabulary
         network = random_network("gru" if name == "two" else "lstm", len(vocabulary))
         save_model(TrainedModel(network, vocabulary), tmp_path / name)
-
-
-def records(output):
-    return [json.loads(line) for line in output.splitlines() if line.startswith("{")]
 
 
 @pytest.mark.parametrize("name", WRITERS)
@@ -102,15 +97,7 @@ def test_no_table_is_scored_as_raw_lines_unasked(command, tmp_path):
         "score", "one", "b.txt", status=1
     )
     assert len(records(command("score", "one", "b.txt", "--read-as", "text"))) == 41
-    piped = [
-        sys.executable,
-        "-c",
-        "from nextword.cli import main; main()",
-        "score",
-        "one",
-        "--column",
-        "text",
-    ]
+    piped = [*NEXTWORD, "score", "one", "--column", "text"]
     assert len(records(subprocess.check_output(piped, input=table, text=True))) == 40
 
 

@@ -10,6 +10,7 @@ import sys
 
 import mlflow
 import numpy as np
+import onnxruntime
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
@@ -29,17 +30,16 @@ from labelled_corpora import (
     write_conll,
     write_csv,
 )
-from support import ROOT, code_blocks, random_model, read_metrics, records, sentences
+from support import PIPELINE, ROOT, code_blocks, random_model, read_metrics, records, sentences
 
-STAGES = "normalize vocab ngram train evaluate generate analyze report".split()
 KIND = "The old fox greets a tall clerk."
 
 
 @pytest.fixture(scope="module")
 def projects(tmp_path_factory):
     found = {task: tmp_path_factory.mktemp(task) for task in ("classify", "tag")}
-    run_stages(found["classify"], "classify", *STAGES, lstm={})
-    run_stages(found["tag"], "tag", *STAGES, lstm={}, forward={"bidirectional": False})
+    run_stages(found["classify"], "classify", PIPELINE, lstm={})
+    run_stages(found["tag"], "tag", PIPELINE, lstm={}, forward={"bidirectional": False})
     return found
 
 
@@ -260,8 +260,6 @@ def test_onnx_answers_the_same_without_nextword(tmp_path, task, settings):
 
 
 def test_a_language_models_vectors_can_be_had_from_onnx(language, tmp_path):
-    import onnxruntime
-
     model, text = nextword.load(language), sentences(1)[0]
     export_onnx(model, tmp_path / "m.onnx", vectors=True)
     session = onnxruntime.InferenceSession(tmp_path / "m.onnx")

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from paired_corpora import TINY, foreign, pairs, write_parallel
 
 import nextword
 from nextword.corpus.normalized import read_table
@@ -15,6 +14,7 @@ from nextword.corpus.text.codec import END
 from nextword.tracking.model_package import packaged
 
 from labelled_corpora import write_csv
+from paired_corpora import TINY, foreign, pairs, write_parallel
 from support import (
     PIPELINE,
     TRAINING,

@@ -4,12 +4,12 @@ import gzip
 import json
 
 import pytest
-from paired_corpora import pairs, write_parallel
 
 from nextword.corpus.text.placeholders import restore_details
 from nextword.project.errors import NextwordError
 
 from labelled_corpora import prepared, write_csv
+from paired_corpora import pairs, write_parallel
 
 ROWS = pairs(200)
 

@@ -153,7 +153,7 @@ def test_pieces_join_up_again(lengths):
     assert " ".join(pieces(text)) == text
 
 
-def test_sentences(tmp_path):
+def test_a_text_is_cut_into_sentences_but_not_at_an_abbreviation(tmp_path):
     lines = [f"Dr. Li has {number} cats. Has she {number}? Yes, {number}!" for number in range(99)]
     splits, account = prepare(tmp_path, {"a.txt": lines}, CorpusParams(sentences=True))
     assert {"dr li has 7 cats", "has she 7", "yes 7"} <= set().union(*splits.values())

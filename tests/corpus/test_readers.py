@@ -104,7 +104,6 @@ SAME_TABLE = {
     + JSON_LINES.replace("text", "Text", 2),
     "array.json": json.dumps(RECORDS),
     "indented.json": json.dumps(RECORDS, indent=2),
-    "strings.json": json.dumps(TEXTS),
     "table.parquet": as_parquet([*RECORDS, {"id": 9}]),
     "book.xlsx": as_xlsx(data=[["A title"], [], *ROWS]),
     "packed.csv.gz": gzip.compress(as_csv(ROWS).encode()),
@@ -134,13 +133,15 @@ SAME_TABLE = {
 @pytest.mark.parametrize("column", [None, "text"])
 @pytest.mark.parametrize("name", SAME_TABLE)
 def test_a_table_reads_the_same_however_it_was_saved(tmp_path, name, column):
-    if (name, column) == ("strings.json", "text"):
-        with pytest.raises(NextwordError, match="has no column 'text'"):
-            read(tmp_path / name, SAME_TABLE[name], column=column)
-        return
     found = read(tmp_path / name, SAME_TABLE[name], column=column)
     assert [text for text in found if text is not None] == TEXTS
-    assert name == "strings.json" or "column '" in decisions(tmp_path / name, column=column)
+    assert "column '" in decisions(tmp_path / name, column=column)
+
+
+def test_a_list_of_strings_is_read_and_has_no_columns(tmp_path):
+    assert read(tmp_path / "a.json", json.dumps(TEXTS)) == TEXTS
+    with pytest.raises(NextwordError, match="has no column 'text'"):
+        read(tmp_path / "a.json", column="text")
 
 
 @pytest.mark.parametrize(
@@ -213,7 +214,7 @@ def test_a_named_column_is_read_from_every_sheet_that_has_it(tmp_path):
     ("unit", "expected"),
     [("line", ["a", "b", " ", "", "c"]), ("paragraph", ["a b", "c"]), ("file", ["a b c"])],
 )
-def test_plain_text_units(tmp_path, unit, expected):
+def test_a_text_is_a_line_a_paragraph_or_a_file(tmp_path, unit, expected):
     assert read(tmp_path / "a.txt", "\ufeffa\r\nb\r \n\nc", unit=unit) == expected
 
 

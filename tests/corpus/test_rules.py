@@ -57,7 +57,7 @@ ALL_OFF = dict.fromkeys(RULES, False)
         ("U.S. us, J.K.Rowling, e.g.", "u.s. us j.k. rowling e.g."),
     ],
 )
-def test_default_rules(text, expected):
+def test_the_default_rules_leave_plain_words_however_accents_are_encoded(text, expected):
     assert normalize(text, DEFAULT) == expected
     assert normalize(unicodedata.normalize("NFD", text), DEFAULT) == expected
 
@@ -163,18 +163,9 @@ def test_a_standalone_unk_survives_every_rule(switches, tokenizer, text):
     assert "<unk>" in tokenize(normalize(f"{text} <unk> {text}", rules), rules)
 
 
-def test_tokenizers():
+def test_nltk_parts_clitics_and_marks_and_characters_keep_the_spaces():
     nltk = NormalizeParams(tokenizer="nltk")
-    assert tokenize("mr. li can't go. why?", nltk) == [
-        "mr.",
-        "li",
-        "ca",
-        "n't",
-        "go",
-        ".",
-        "why",
-        "?",
-    ]
+    assert tokenize("mr. li can't go. why?", nltk) == "mr. li ca n't go . why ?".split()
     assert tokenize("你好 吗", NormalizeParams(tokenizer="characters")) == ["你", "好", " ", "吗"]
 
 

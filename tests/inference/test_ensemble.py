@@ -1,5 +1,6 @@
 import math
 import shutil
+from contextlib import chdir
 from types import SimpleNamespace
 
 import pytest
@@ -8,10 +9,8 @@ import nextword
 from nextword.analysis.findings import Analysis
 from nextword.evaluation.held_out import read_evaluation
 from nextword.project.layout import outputs_of
-from nextword.project.params import Params
-from nextword.stages import analyze, evaluate, ngram, normalize, train, vocab
 
-from support import PROSE, prose, read_normalized
+from support import PROSE, prose, read_normalized, run_project
 
 RULES = {
     "words": {},
@@ -26,27 +25,23 @@ def run(request, tmp_path_factory):
     root = tmp_path_factory.mktemp("project")
     (root / "a.txt").write_text("\n".join(prose(700)))
     entry = {"cell": "gru", "embedding": 8, "units": 8, "epochs": 1, "device": "cpu"}
-    values = {
-        "corpus": {"path": "a.txt"},
-        "normalize": RULES[request.param],
-        "models": {"gru": entry},
-    }
-    params = Params.model_validate(
-        values | {"vocab": {"max_word": 400}, "analysis": {"targets": 9}}
+    run_project(
+        root,
+        "normalize vocab ngram train evaluate analyze",
+        corpus={"path": "a.txt"},
+        normalize=RULES[request.param],
+        vocab={"max_word": 400},
+        analysis={"targets": 9},
+        models={"gru": entry},
     )
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(root)
-        for stage in (normalize, vocab, ngram):
-            stage.main(params)
-        for stage in (train, evaluate, analyze):
-            stage.main(params, "gru")
+    with chdir(root):
         mixed = Analysis.model_validate_json(outputs_of("gru").analysis.read_bytes()).mixture
         stage = {
             name: read_evaluation(outputs_of(name).evaluation, "test") for name in ("gru", "ngram")
         }
     return SimpleNamespace(
         data=root / "data",
-        stream=params.normalize.stream,
+        stream="stream" in RULES[request.param],
         texts=read_normalized(root / "data/normalized")["test"],
         stage=stage,
         perplexity={f"models/{name}": each.main for name, each in stage.items()}

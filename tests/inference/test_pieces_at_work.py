@@ -74,10 +74,9 @@ def test_predictions_are_the_likeliest_whole_words_with_their_true_probabilities
         true = context.log_probability(None if each.ends else each.word)
         assert math.log(each.probability) == pytest.approx(true, abs=2e-3)
     known = {word.strip("“”!,.;()") for line in prose(100) for word in line.split()}
+    least = found[-1].probability * 1.1  # a beam may miss one that is barely likelier
     for word in known - {each.word for each in found}:
-        assert (
-            math.exp(context.log_probability(word)) <= found[-1].probability * 1.1
-        )  # it is a beam
+        assert math.exp(context.log_probability(word)) <= least
 
 
 def test_a_half_typed_word_is_completed_even_a_new_one(model):
@@ -89,7 +88,7 @@ def test_a_half_typed_word_is_completed_even_a_new_one(model):
     assert completed("A fox;\nBadekilo did")[0] == "didn't"
     names = completed("The old fox greets a tall judge, said Bade")
     assert [name[:4] for name in names] == ["Bade"] * 3
-    assert all(len(model.vocabulary.to_ids(name)) > 1 for name in names[:1])
+    assert len(model.vocabulary.to_ids(names[0])) > 1
     assert all(word.startswith("Zoë") for word in completed("said Zoë") or [""])
     assert model.predict("The old ", complete=True) == model.predict("The old")
     assert 0.9 < sum(each.probability for each in model.predict("The old s", 20, True)) <= 1.0001
@@ -127,10 +126,8 @@ def test_prompts_are_whole_words_from_the_corpus(model, folder):
 
 def test_no_space_is_assumed_after_an_opening_quote_or_at_the_end_of_a_line(model):
     best = model.predict("“", top=2)
-    assert ({each.word for each in best}, sum(each.probability for each in best) > 0.8) == (
-        {"A", "The"},
-        True,
-    )
+    assert {each.word for each in best} == {"A", "The"}
+    assert sum(each.probability for each in best) > 0.8
     assert model.start("“").log_probability(best[0].word) == pytest.approx(
         math.log(best[0].probability), abs=0.01
     )

@@ -138,17 +138,7 @@ def test_mlflow_serves_all_three_tasks_and_refuses_bad_requests(project, model_u
             json.dumps({"dataframe_records": [{"text": t} for t in texts], "params": params})
         )
 
-    serve = [
-        "mlflow",
-        "models",
-        "serve",
-        "-m",
-        model_uri,
-        "--env-manager",
-        "local",
-        "-p",
-        str(port),
-    ]
+    serve = f"mlflow models serve -m {model_uri} --env-manager local -p {port}".split()
     with killed_afterwards(
         project.start(*serve, MLFLOW_TRACKING_URI="sqlite:///mlflow.db")
     ) as server:

@@ -58,7 +58,7 @@ def test_init_takes_a_preset_and_a_target(command, tmp_path):
 @pytest.mark.parametrize("task", ["classify", "tag"])
 def test_two_processes_learn_it_too(tmp_path, task):
     project = Project.create(tmp_path / "project", task=task, generate={})
-    run_stages(project.root, task, "normalize", "vocab", lstm={})
+    run_stages(project.root, task, "normalize vocab", lstm={})
     project.set("models", {"lstm": SMALL | {"cell": "lstm", "processes": 2, "seq_len": 8}})
     project.stage("train", "lstm")
     curve = json.loads((project.root / "data/training/lstm.json").read_text())["curve"]

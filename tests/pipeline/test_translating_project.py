@@ -3,8 +3,8 @@
 import shutil
 
 import pytest
-from paired_corpora import TINY, pairs, write_parallel
 
+from paired_corpora import TINY, pairs, write_parallel
 from sandbox import Project
 
 pytestmark = pytest.mark.slow

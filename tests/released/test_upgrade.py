@@ -157,7 +157,8 @@ def test_cut_short_after_any_write_it_is_finished_by_the_next(tmp_path, monkeypa
             break
         except KeyboardInterrupt:
             continue
-    assert (stops > 15, snapshot()) == (True, expected)
+    assert stops > 15
+    assert snapshot() == expected
 
 
 @pytest.mark.parametrize(
@@ -190,7 +191,7 @@ def test_a_published_corpus_keeps_its_counts(rules, expected):
         "{}",
     ],
 )
-def test_a_key_that_was_left_out_keeps_its_number(text):
+def test_the_old_defaults_are_added_in_the_files_own_style(text):
     PARAMS.write_bytes(text.encode())
     upgrade_project()
     entry = load_params(PARAMS).entry("lstm")

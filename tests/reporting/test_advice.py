@@ -12,6 +12,11 @@ from support import fit, small_run
 STORE = markov_store(words=300, texts=250, seed=0)[0]
 
 
+@pytest.fixture(autouse=True)
+def fewer_steps(monkeypatch):
+    monkeypatch.setattr("nextword.tasks.language_recipe.MIN_EPOCH_STEPS", 30)
+
+
 def trained(left_to_auto=(), **settings):
     run = small_run(
         **{"cell": "rnn", "seq_len": 8, "batch_tokens": 256} | settings, mixed_precision=False

@@ -1,24 +1,20 @@
 """The real stages, in this process, on a corpus and a prompt that are full of markup."""
 
-import json
+import os
 import re
 import shutil
 import subprocess
-from contextlib import chdir
 from html import escape
 from html.parser import HTMLParser
-from importlib import import_module
-from pathlib import Path
 from random import Random
 from statistics import mean, stdev
 
 import pytest
 from markdown_it import MarkdownIt
 
-from nextword.project.params import Params
 from nextword.reporting.markdown import markdown_table
 
-from support import sentences
+from support import PIPELINE, read_metrics, run_project, sentences
 
 ATTACK = '</p><script>document.title="hacked"</script><img/src=x/onerror=alert(1)>{{7*7}}'
 PARAMS = {
@@ -35,22 +31,11 @@ BROWSER = next(filter(None, map(shutil.which, ["chromium", "google-chrome"])), N
 
 @pytest.fixture(scope="module")
 def root(tmp_path_factory):
-    def stage(name, *model):
-        import_module(f"nextword.stages.{name}").main(params, *model)
-
-    random = Random(0)
-    params, root = Params.model_validate(PARAMS), tmp_path_factory.mktemp("report")
-    with chdir(root):
-        # Each line is shuffled, or training would have seen much of so small a language.
-        words = (random.sample(line.split(), 7) for line in sentences(1200))
-        Path("<b>.txt").write_text("\n".join(" ".join([*each, ATTACK]) for each in words))
-        for name in ("normalize", "vocab", "ngram"):
-            stage(name)
-        for model in params.models:
-            for name in ("train", "evaluate", "generate", "analyze"):
-                stage(name, model)
-        stage("report")
-    return root
+    random, root = Random(0), tmp_path_factory.mktemp("report")
+    # Each line is shuffled, or training would have seen much of so small a language.
+    words = (random.sample(line.split(), 7) for line in sentences(1200))
+    (root / "<b>.txt").write_text("\n".join(" ".join([*each, ATTACK]) for each in words))
+    return run_project(root, PIPELINE, **PARAMS)
 
 
 class Page(HTMLParser):
@@ -82,8 +67,10 @@ def test_the_page_needs_no_network_and_markup_stays_text(root):
 
 @pytest.mark.skipif(not BROWSER, reason="no Chromium")
 def test_a_browser_sees_it_so_too(root, tmp_path):
-    options = "--headless --no-sandbox --disable-gpu --disable-background-networking --dump-dom"
+    options = "--headless --disable-gpu --disable-background-networking --dump-dom"
     command = [BROWSER, *options.split(), "--host-resolver-rules=MAP * ~NOTFOUND"]
+    if os.geteuid() == 0:  # Chromium has no sandbox for root, and will not start
+        command.append("--no-sandbox")
     command += [f"--user-data-dir={tmp_path}", (root / "data/report/report.html").as_uri()]
     html = subprocess.run(command, capture_output=True, text=True, timeout=60, check=True).stdout
     assert "<title>nextword report</title>" in html
@@ -91,12 +78,9 @@ def test_a_browser_sees_it_so_too(root, tmp_path):
 
 
 def test_the_verdict_comes_first_and_the_figures_are_the_metrics(root):
-    def metrics(name):
-        return json.loads((root / f"metrics/{name}.json").read_text())
-
     text = Page((root / "data/report/report.html").read_text()).text
-    found = {name: metrics(name)["test_perplexity"] for name in ("ngram", "one", "two")}
-    best = min(found, key=lambda name: metrics(name)["valid_perplexity"])
+    found = {name: read_metrics(root, name)["test_perplexity"] for name in ("ngram", "one", "two")}
+    best = min(found, key=lambda name: read_metrics(root, name)["valid_perplexity"])
     assert re.search(rf"<b>.txt\s+{best} [a-z ,]+{found[best]:.1f}", text)
     assert "test-set noise, not seed noise" in text
     seeds = [found["one"], found["two"]]

@@ -1,7 +1,6 @@
 """What a translator of subwords learns to copy."""
 
 import pytest
-from paired_corpora import pairs, write_parallel
 
 from nextword.corpus.text.codec import UNKNOWN
 from nextword.project.params import VocabParams
@@ -9,6 +8,7 @@ from nextword.tokens.copying import Copying
 from nextword.tokens.pair_store import build_pair_store, load_pair_store
 
 from labelled_corpora import prepared
+from paired_corpora import pairs, write_parallel
 
 
 @pytest.fixture(scope="module")
