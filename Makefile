@@ -20,7 +20,7 @@ endif
 test: $(READY)
 	$(PYTEST) -m 'not slow'
 
-test-slow: $(READY)  ## Whole projects, killed, upgraded and served.
+test-slow: $(READY)  ## Long trainings, and whole projects, killed, upgraded and served.
 	$(PYTEST) -m slow
 
 lint: $(READY)

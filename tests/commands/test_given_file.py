@@ -97,8 +97,13 @@ def test_no_table_is_scored_as_raw_lines_unasked(command, tmp_path):
         "score", "one", "b.txt", status=1
     )
     assert len(records(command("score", "one", "b.txt", "--read-as", "text"))) == 41
-    piped = [*NEXTWORD, "score", "one", "--column", "text"]
-    assert len(records(subprocess.check_output(piped, input=table, text=True))) == 40
+
+
+@pytest.mark.slow
+def test_a_table_can_be_piped_in():
+    piped = [*NEXTWORD, "score", "one", "--column", "review"]
+    output = subprocess.check_output(piped, input=ROWS.to_csv(index=False), text=True)
+    assert [row["id"] for row in records(output)] == ["1", "2", "3"]
 
 
 def test_own_words_add_up_to_the_total_and_the_end_can_be_left_out(command, tmp_path):

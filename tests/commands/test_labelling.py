@@ -270,7 +270,7 @@ def test_a_language_models_vectors_can_be_had_from_onnx(language, tmp_path):
     np.testing.assert_allclose(np.mean(found[1:], 0), model.embed(text), atol=1e-5)
 
 
-def test_the_docs_examples_run(command, projects, monkeypatch):
+def test_the_docs_examples_run(command, projects, monkeypatch, capsys):
     page, rows = ROOT / "docs/labels.md", reviews(20)
     for line in [*code_blocks(page, "sh")[1].splitlines()[1:], "nextword export data/models/lstm"]:
         arguments = shlex.split(line.partition(">")[0])[1:]
@@ -280,5 +280,5 @@ def test_the_docs_examples_run(command, projects, monkeypatch):
         write_conll(folder / "test.conllu", tagged(3))
         (folder / "notes.txt").write_text(KIND)
         assert command(*arguments)
-    script = "\n".join(code_blocks(page, "python"))
-    assert "'kind':" in subprocess.check_output([sys.executable, "-c", script], text=True)
+    exec("\n".join(code_blocks(page, "python")), {})
+    assert "'kind':" in capsys.readouterr().out

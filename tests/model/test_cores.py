@@ -20,6 +20,7 @@ print(threading.active_count())
 
 
 @pytest.mark.skipif(os.cpu_count() < 2, reason="one thread never waits for another")
+@pytest.mark.slow
 def test_a_crowded_process_parks_spare_teams_and_computes_the_same():
     def run(preemptions):
         command, env = [sys.executable, "-c", SCRIPT, preemptions], {"OMP_NUM_THREADS": "2"}

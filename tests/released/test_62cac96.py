@@ -54,6 +54,7 @@ def test_the_params_open(project):
     assert (params.corpus.path, params.entry("gru").units) == ("data/raw/corpus.txt", 8)
 
 
+@pytest.mark.slow
 def test_the_models_load_in_mlflow_after_the_project_has_moved(project):
     project.run("python", "-c", "from nextword.tracking.database import *; follow_move()")
     ((run_id,),) = project.query("select run_uuid from runs where name = 'lstm'")

@@ -197,6 +197,7 @@ def test_a_parent_of_version_1_starts_as_it_was_and_new_text_stays_private(tmp_p
 
 
 @pytest.mark.parametrize("task", ["classify", "tag"])
+@pytest.mark.slow
 def test_a_labeller_starts_from_a_language_model_and_from_its_own_kind(tmp_path, parent, task):
     def trained(name, start):
         (folder := tmp_path / name).mkdir()
