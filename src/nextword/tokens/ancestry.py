@@ -10,12 +10,14 @@ import re
 import string
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
 from nextword.project.formats import LABEL
+from nextword.project.parallel import map_in_processes
 from nextword.tokens.score import Flags
 from nextword.tokens.texts import Integers
 
@@ -46,19 +48,22 @@ class Ancestor:
 
 def filter_of(batches: Iterable[pa.StringArray], texts: int) -> bytes:
     bits = np.zeros(8 * min(max(texts, 1024), MOST_BYTES), bool)
-    for batch in batches:
-        bits[_bits_of(batch, len(bits))] = True
+    for places in map_in_processes(partial(_bits_of, size=len(bits)), batches):
+        bits[places] = True
     return np.packbits(bits).tobytes()
 
 
 def _bits_of(texts: pa.StringArray, size: int) -> Integers:
-    """(texts, 2). Only a text's letters count, so that any rules give the same."""
-    letters = (
-        (text if text.isascii() else NOT_LETTERS.sub("", text)).encode().translate(None, MARKS)
-        for text in map(str.lower, texts.to_pylist())
-    )
+    """(texts, 2)."""
+    letters = map(_letters, texts.to_pylist())
     hashes = b"".join([hashlib.blake2b(each, digest_size=8).digest() for each in letters])
     return np.mod(np.frombuffer(hashes, "<u4").reshape(-1, 2), size, dtype=np.int64)
+
+
+def _letters(text: str) -> bytes:
+    """Only these count, so that any rules give the same. The quick way leaves the regex little."""
+    letters = text.lower().encode().translate(None, MARKS)
+    return letters if letters.isascii() else NOT_LETTERS.sub("", letters.decode()).encode()
 
 
 def write_ancestry(folder: Path, ancestry: tuple[Ancestor, ...]) -> list[dict[str, object]]:
