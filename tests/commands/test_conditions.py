@@ -8,6 +8,7 @@ import mlflow
 import onnx
 import pandas as pd
 import pytest
+from mlflow.exceptions import MlflowException
 
 import nextword
 from nextword.corpus.conditions import find_condition
@@ -91,8 +92,13 @@ def test_a_mixture_takes_one_too(project):
 
 
 def test_an_unknown_label_lists_the_known_ones(project, command):
-    error = command("generate", str(project / "data/models/gru"), "--condition", "Nero", status=1)
+    folder = str(project / "data/models/gru")
+    error = command("generate", folder, "--condition", "Nero", status=1)
     assert error == "error: the condition 'Nero' should be one of: Abraham Lincoln, Grant\n"
+    error = command(
+        "evaluate", str(project / "data/models/gru"), "-", "--condition", "who", status=1
+    )
+    assert "a column of labels is --condition-column" in error
     baseline = str(project / "data/models/ngram")
     assert "takes no condition" in command("generate", baseline, "--condition", "Grant", status=1)
     with pytest.raises(nextword.NextwordError, match=r"one of: John Adams, Quincy Adams$"):
@@ -125,12 +131,23 @@ def test_the_docs_examples_run(project, command, tmp_path, monkeypatch):
     run_examples("conditions.md", command)
 
 
-def test_a_label_is_matched_alike_everywhere(model):
+def test_a_column_of_labels_is_matched_whole_in_any_case(model):
     texts = [text for text, _ in rows(20)]
     by_label = model.given("Grant").given("lincoln").evaluate(texts)["perplexity"].value
-    assert model.evaluate(texts, ["lincoln"] * 20)["perplexity"].value == pytest.approx(by_label)
-    with pytest.raises(nextword.NextwordError, match="'Nero' should be one of"):
-        model.evaluate(texts, ["Grant", "Nero"] * 10)
+    found = model.evaluate(texts, ["abraham lincoln"] * 20)["perplexity"].value
+    assert found == pytest.approx(by_label)
+    for other in ("Nero", "Lincoln"):
+        with pytest.raises(nextword.NextwordError, match=f"'{other}' should be one of"):
+            model.evaluate(texts, ["Grant", other] * 10)
+        with pytest.raises(MlflowException, match=f"'{other}' should be one of"):
+            Served(model).predict(pd.DataFrame({"text": ["a"], "condition": [other]}))
+
+
+@pytest.mark.parametrize("other", ["4.5", "-4", "4-5", "1/4", "under 4"])
+def test_a_number_is_never_taken_for_a_label_that_it_is_part_of(other):
+    assert find_condition(4.0, ["1", "4", other]) == "4"
+    with pytest.raises(nextword.NextwordError, match="should be one of: 1, "):
+        find_condition(4, ["1", other])
 
 
 def test_an_address_as_a_label_stays_private_and_can_be_given(tmp_path):
@@ -145,7 +162,7 @@ def test_an_address_as_a_label_stays_private_and_can_be_given(tmp_path):
 def test_served_rows_of_mixed_labels_come_back_in_order_and_are_scored_a_label_at_a_time(model):
     texts, labels = zip(*rows(20), strict=True)
     expected = [model.score(t, condition=k).perplexity for t, k in zip(texts, labels, strict=True)]
-    watched = Mock(wraps=model, task=model.task)
+    watched = Mock(wraps=model, task=model.task, conditions=model.conditions)
     found = Served(watched).predict(pd.DataFrame({"text": texts, "condition": labels}))
     assert found.perplexity.tolist() == pytest.approx(expected, abs=1e-3)
     assert watched.given.call_count == len(OPENINGS)
@@ -157,15 +174,17 @@ def test_an_apostrophe_matches_however_it_is_typed():
 
 @pytest.mark.slow
 def test_mlflow_takes_a_label_for_all_texts_or_for_each(project, model):
-    texts, labels = ["fourscore the fox"] * 4, ["Grant", "lincoln", "Grant", None]
+    texts, labels = ["fourscore the fox"] * 4, ["Grant", "abraham lincoln", "Grant", None]
     expected = [model.score(texts[0], condition=label).perplexity for label in labels]
     with packaged(project / "data/models/gru", "run", None) as folder:
         served = mlflow.pyfunc.load_model(str(folder))
     for given in (pd.DataFrame, dict):
-        found = served.predict(given({"text": texts, "condition": [*labels[:3], ""]}))
+        found = served.predict(given({"text": texts, "condition": [*labels[:3], "N/A"]}))
         assert found.perplexity.tolist() == pytest.approx(expected, abs=1e-3)
     found = served.predict(pd.DataFrame({"text": texts, "condition": labels}))
     assert found.perplexity.tolist() == pytest.approx(expected, abs=1e-3)
+    with pytest.raises(MlflowException, match="the condition '4' should be one of"):
+        served.predict(pd.DataFrame({"text": texts, "condition": 4}))
     for plain in ({"text": texts}, pd.DataFrame({"text": texts})):
         found = served.predict(plain, {"condition": "Grant"})
         assert found.perplexity.tolist() == pytest.approx(expected[:1] * 4, abs=1e-3)

@@ -126,6 +126,10 @@ def test_mistakes_get_one_line(project, command, model, tmp_path):
     assert "over 10,000" in command("translate", folder, str(tmp_path / "long.txt"), status=1)
     assert "use translate, not generate" in command("generate", folder, status=1)
     assert "cannot be exported" in command("export", folder, str(tmp_path / "a.onnx"), status=1)
+    assert "or pipe them in" in command("translate", folder, f"{TEXT} " * 20, status=1)
+    assert "file as --target" in command("evaluate", folder, str(tmp_path / "long.txt"), status=1)
+    for options in (["--beams", "0"], ["--greedy", "--beams", "3"]):
+        assert "--beams" in command("translate", folder, *options, status=2)
     with pytest.raises(nextword.NextwordError, match="beams is 0"):
         model.translate(TEXT, beams=0)
 

@@ -213,6 +213,7 @@ def test_a_row_whose_lengths_differ_is_named(tmp_path, name, text, cause):
         ),
         ({"corpus": {"target": "stars"}}, "use the preset classify, tag"),
         ({"task": "tag", "normalize": {"stream": True}}, "the task tag has no use for it"),
+        ({"normalize": {"tokenizer": "auto"}}, "only a translator chooses its own"),
         ({"task": "fax"}, "should be 'language', 'classify', 'tag' or"),
     ],
 )

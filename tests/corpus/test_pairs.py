@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from nextword.corpus.normalized import read_rules
 from nextword.corpus.text.placeholders import restore_details
 from nextword.project.errors import NextwordError
 
@@ -80,3 +81,32 @@ def test_hidden_details_come_back_in_order():
     original = "An a@example.org, nicht b@example.org: 030 1234 5678"
     restored = restore_details("<number>: to <email>, not <email> or <url>", original)
     assert restored == "030 1234 5678: to a@example.org, not b@example.org or <url>"
+
+
+WORDS = [(source.split()[-1], target.split()[-1]) for source, target in pairs(800)[::4]]
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        (ROWS, ("subwords", "subwords")),
+        (WORDS, ("characters", "characters")),
+        ([(word, " ".join(other)) for word, other in WORDS], ("characters", "subwords")),
+        ([(text, text.split()[0]) for text, _ in ROWS], ("subwords", "subwords")),
+        (
+            [(f"今日は{n}日", text) for n, (_, text) in enumerate(ROWS)],
+            ("subwords", "subwords"),
+        ),
+    ],
+    ids=["sentences", "spelling", "sounds", "a word for a sentence", "no spaces"],
+)
+def test_auto_reads_lone_words_by_their_characters(tmp_path, rows, expected):
+    read(write_parallel(tmp_path / "in", rows))
+    rules = read_rules(tmp_path / "normalized")
+    assert (rules.tokenizer, rules.of_target.tokenizer) == expected
+
+
+@pytest.mark.parametrize(("case", "lowers"), [(str.lower, True), (str.title, False)])
+def test_a_model_lowers_its_input_only_if_neither_side_has_a_capital(tmp_path, case, lowers):
+    read(write_parallel(tmp_path / "in", [(a.lower(), case(b)) for a, b in ROWS]))
+    assert read_rules(tmp_path / "normalized").lowercase == lowers

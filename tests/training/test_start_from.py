@@ -176,11 +176,15 @@ def test_the_option_copies_a_model_that_the_pipeline_would_replace(parent, comma
     )
 
 
-def test_init_refuses_a_parent_of_another_task_before_it_makes_a_file(parent, command, tmp_path):
+def test_a_parent_of_another_task_is_refused_before_any_file_is_written(parent, command, tmp_path):
     options = "--preset", "translate", "--start-from", str(parent)
     error = command("init", str(tmp_path / "new"), *options, status=1)
     assert "for the task language, but task is translate" in error
     assert not (tmp_path / "new").exists()
+    with chdir(run_project(tmp_path, "", task="translate")):
+        before = digest(tmp_path)
+        assert command("preset", "--start-from", str(parent), status=1) == error
+        assert digest(tmp_path) == before
 
 
 def test_a_parent_of_version_1_starts_as_it_was_and_new_text_stays_private(tmp_path):

@@ -25,6 +25,7 @@ TABLES = ("table", "json", "parquet", "arrow", "xlsx")
 # The readers name settings of params.yaml, which here are options.
 AS_OPTIONS = {
     r"for parallel files, set .*? endings": "name the parallel file as --target",
+    r"give a table, or parallel files": "give a table, or name the parallel file as --target",
     r" \((?:[A-Z]+=\w* )+for make\)": "",
     r"set corpus\.header to false": "add --no-header",
     r"set it to (?:null|true|utf-8|auto)\b": "leave it out",
@@ -38,6 +39,7 @@ AS_OPTIONS = {
 @contextmanager
 def opened(file: str, settings: CorpusParams, task: str = "language") -> Iterator[Corpus]:
     """`-` is standard input, which is kept in a file first, as readers look at it twice."""
+    _check_exists(file)
     try:
         with TemporaryDirectory() as scratch:
             path = Path(scratch, "standard input") if file == "-" else Path(file)
@@ -45,8 +47,6 @@ def opened(file: str, settings: CorpusParams, task: str = "language") -> Iterato
                 path = Path(scratch, path.name)
                 with open(0 if file == "-" else file, "rb") as pipe, path.open("wb") as copy:  # noqa: PTH123
                     shutil.copyfileobj(pipe, copy)
-            if not path.exists():
-                raise NextwordError(f"there is no file {file}")
             with _corpus(path, settings, Path(scratch), task) as corpus:
                 yield corpus
                 print(*corpus.decisions(), sep="\n", file=sys.stderr)
@@ -78,6 +78,7 @@ def rows_to_score(
     file: str, settings: CorpusParams, longest: int = LONGEST_READ_WHOLE, whole_files: bool = False
 ) -> Iterator[Iterator[list[Record]]]:
     """In batches: a table's rows, or else the lines, as soon as they come."""
+    _check_exists(file)
     ending = Path(file).suffix.lower()
     promised = ENDINGS.get(ending, "auto") if settings.format == "auto" else settings.format
     is_table = promised in TABLES or settings.column is not None or not settings.header
@@ -96,3 +97,8 @@ def rows_to_score(
                 "--column, or add --read-as text to take its lines as they are, or json or conll"
             )
         yield ([(line, None) for line in lines] for lines in chain([first], arriving))
+
+
+def _check_exists(file: str) -> None:
+    if file != "-" and not Path(file).exists():
+        raise NextwordError(f"there is no file {file}: name a file of texts, or pipe them in")

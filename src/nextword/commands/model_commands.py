@@ -34,7 +34,8 @@ from nextword.commands.options import (
     opened_model,
     reading_settings,
 )
-from nextword.project.params import BEAMS, Decoding
+from nextword.project.errors import NextwordError
+from nextword.project.params import BEAMS, MOST_BEAMS, Decoding
 
 app = typer.Typer()
 
@@ -117,7 +118,11 @@ def evaluate(
     loaded: dict[str, Any] = {folder: nextword.load(folder, device) for folder in models}
     if condition is not None:  # a baseline beside them takes none
         taking = [name for name, model in loaded.items() if getattr(model, "conditions", ())]
-        loaded |= {name: loaded[name].given(condition) for name in taking or loaded}
+        try:
+            loaded |= {name: loaded[name].given(condition) for name in taking or loaded}
+        except NextwordError as error:
+            hint = "; a column of labels is --condition-column" * bool(taking)
+            raise NextwordError(f"{error}{hint}") from error
     evaluate_models(loaded, file, settings, adapt, style)
 
 
@@ -224,7 +229,9 @@ def translate(
     model: ModelFolder,
     file: Texts = "-",
     column: Column = None,
-    beams: Annotated[int, typer.Option(help="The width of the search.")] = BEAMS,
+    beams: Annotated[
+        int, typer.Option(min=1, max=MOST_BEAMS, help="The width of the search.")
+    ] = BEAMS,
     greedy: bool = flag("greedy", "One beam: quicker, and a little worse."),
     style: Annotated[
         Literal["text", "jsonl", "tsv"], typer.Option("--format", help="text is a line for each.")
@@ -238,6 +245,8 @@ def translate(
     """Write each text's translation, or whatever else the model has learnt to make of it."""
     from nextword.commands.translating_file import translate_file
 
+    if greedy and beams not in (1, BEAMS):
+        context.fail("give --greedy or --beams, not both")
     settings = reading_settings(context)
     translate_file(nextword.load(model, device), file, settings, style, 1 if greedy else beams)
 

@@ -18,7 +18,7 @@ Format = Annotated[
 ]
 OnDevice = Annotated[str, typer.Option("--device", help="cpu, cuda, cuda:N or auto.")]
 UseCache = Annotated[bool, typer.Option("--cache", help="Favour the words read so far.")]
-Adapt = Annotated[bool, typer.Option("--adapt", help="Learn from each word once it is scored.")]
+Adapt = Annotated[bool, typer.Option("--adapt", help="Learn from the text that has been scored.")]
 CacheFit = Annotated[
     Path | None, typer.Option(help="Use the cache as fitted in this file of data/analysis/.")
 ]

@@ -40,8 +40,7 @@ def change_params(changes: Changes) -> None:
 
 def apply_preset(name: str, changes: Changes) -> Path | None:
     """Rewrite params.yaml, and return the backup of the old one if the user had edited it."""
-    known = {path.stem: path.read_text("utf-8") for path in sorted(PRESETS.glob("*.yaml"))}
-    text = render(preset_params(name, known, changes))
+    text = render(preset_params(name, _projects_presets(), changes))
     backup = None
     if PARAMS.exists() and not _is_unedited() and PARAMS.read_bytes() != text.encode():
         names = (Path(f"params.backup-{number}.yaml") for number in count(1))
@@ -50,6 +49,14 @@ def apply_preset(name: str, changes: Changes) -> Path | None:
     write_text(PARAMS, text)
     write_text(LAST_WRITTEN, text)
     return backup
+
+
+def task_after(preset: str | None) -> str:
+    return (preset_params(preset, _projects_presets(), {}) if preset else load_params(PARAMS)).task
+
+
+def _projects_presets() -> dict[str, str]:
+    return {path.stem: path.read_text("utf-8") for path in sorted(PRESETS.glob("*.yaml"))}
 
 
 def preset_params(name: str, known: dict[str, str], changes: Changes) -> Params:

@@ -71,12 +71,16 @@ def preset(
 ) -> None:
     """Rewrite params.yaml as a preset, with a backup; or with no name, set only what is given."""
     from nextword.commands.own_corpus import corpus_settings, parent_named, parent_settings
-    from nextword.commands.presets import apply_preset, change_params
+    from nextword.commands.presets import apply_preset, change_params, task_after
     from nextword.corpus.identity import locate
 
+    if parent := parent_named(start_from):
+        from nextword.tokens.parents import Parent
+
+        Parent.open(parent).check_task(task_after(name))
     changes = {
         "corpus": corpus_settings(locate(corpus) if corpus else None, column, target, condition),
-        **parent_settings(parent_named(start_from)),
+        **parent_settings(parent),
     }
     if start_from == "null":
         changes["train"] = {"start_from": None}

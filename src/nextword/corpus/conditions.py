@@ -39,15 +39,16 @@ def about_conditions(labels: pa.DictionaryArray | None) -> Iterator[str]:
     yield f"{len(counts):,} labels to be given: {listing(shares, 8)}{none}"
 
 
-def find_condition(wanted: object, known: Sequence[str]) -> str:
-    """In any case, and by a whole word of it if only one has that: `lincoln`."""
+def find_condition(wanted: object, known: Sequence[str], by_word: bool = True) -> str:
+    """In any case and, where a person types it, by a word that only one has: `lincoln`."""
     if not known:
         raise NextwordError("this model takes no condition: train one with corpus.condition set")
     label = as_label(wanted) or ""
-    word = re.compile(rf"(?<![^\W_]){re.escape(label)}(?![^\W_])", re.IGNORECASE)
     ways = class_of(label), class_of(without_details(label) or "")
-    same = [name for name in known if class_of(name) in ways]
-    fitting = same or [name for name in known if label and word.search(name)]
+    fitting = [name for name in known if class_of(name) in ways]
+    if by_word and not fitting and label.isalpha():  # 4 is no part of 4.5
+        word = re.compile(rf"\b{label}\b", re.IGNORECASE)
+        fitting = list(filter(word.search, known))
     if len(fitting) != 1:
         shown = listing(fitting or known, 100)
         raise NextwordError(f"the condition {wanted!r:.60} should be one of: {shown}")
@@ -57,7 +58,6 @@ def find_condition(wanted: object, known: Sequence[str]) -> str:
 def with_known_conditions(table: pa.Table, known: Sequence[str]) -> pa.Table:
     """Texts whose labels a user gave. A model that takes none has no use for them."""
     given = table[CONDITION].dictionary_encode().combine_chunks()
-    names = [
-        find_condition(each, known) if known else None for each in given.dictionary.to_pylist()
-    ]
+    labels = given.dictionary.to_pylist()
+    names = [find_condition(each, known, by_word=False) if known else None for each in labels]
     return table.set_column(1, CONDITION, pa.array(names, pa.string()).take(given.indices))

@@ -22,14 +22,14 @@ from nextword.corpus.normalized import (
     targets_as_text,
     write_rules,
 )
-from nextword.corpus.pairs import TOO_LONG
+from nextword.corpus.pairs import TOO_LONG, has_no_capital, suited_rules
 from nextword.corpus.reading import open_corpus
 from nextword.corpus.split_names import given_splits
 from nextword.corpus.splits import splits_at
 from nextword.corpus.text.placeholders import hide_details
 from nextword.project.errors import NextwordError, listing
 from nextword.project.files import atomic
-from nextword.project.params import Params
+from nextword.project.params import NormalizeParams, Params
 
 HELD_OUT_SHARE = 0.1  # more than for a language model, as a text is often a single target
 HELD_OUT_PAIRS = 3000  # at most, as each takes a search to translate
@@ -74,13 +74,27 @@ def prepare_labelled(path: Path, params: Params, folder: Path) -> str:
                 f"{params.corpus.shown_path} has too few texts with a {wanted} to split: "
                 f"{lines[-1]}. Each split needs one, which takes about 50 distinct texts"
             )
-        lines += [] if in_pairs else _about_labels(splits)
+        if in_pairs:
+            rules, choices = _settled(params, splits)
+        lines += choices if in_pairs else _about_labels(splits)
         for split, table in splits.items():
             pq.write_table(table, scratch / f"{split}.parquet", ROW_GROUP, write_statistics=False)
         write_rules(scratch, rules)
         account = Account(lines=lines, examples=_examples(splits["train"], rules.placeholders))
         (scratch / ACCOUNT).write_bytes(account.model_dump_json(indent=2).encode())
     return "\n".join(lines)
+
+
+def _settled(params: Params, splits: Splits) -> tuple[NormalizeParams, list[str]]:
+    """A translator's rules, and a line for each choice. None changes a text that was read."""
+    rules, lines = params.normalize, []
+    if rules.tokenizer == "auto":
+        rules = suited_rules(rules, splits["train"])
+        lines.append(f"tokenizer: auto chose {rules.tokenizer} to {rules.of_target.tokenizer}")
+    if not (rules.lowercase or params.starts_from) and all(map(has_no_capital, splits.values())):
+        rules = rules.model_copy(update={"lowercase": True})
+        lines.append("the corpus has no capital, so a model will lower what it is given")
+    return rules, lines
 
 
 def _share_of_pairs(pairs: int) -> float:

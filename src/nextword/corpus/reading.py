@@ -71,10 +71,12 @@ class Corpus:
         """Each row's text, and the other field that a setting names."""
         reader, wanted = self.readers[source], getattr(self.settings, setting)
         if reader.records is None:
-            unset = f"set it to null ({setting.upper()}=null for make)"
-            cure = "give a table, or parallel files" if wanted is None else unset
+            need, cure = f"each text needs a {setting}", "give a table, or parallel files"
+            if wanted is not None:
+                need = f"corpus.{setting} needs a table"
+                cure = f"set it to null ({setting.upper()}=null for make)"
             raise NextwordError(
-                f"corpus.{setting} needs a table, but {source.name} is {reader.title}, which has "
+                f"{need}, but {source.name} is {reader.title}, which has "
                 f"no columns: {cure}, or set corpus.format to what the file is"
             )
         with naming_damage(source.name):

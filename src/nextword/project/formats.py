@@ -5,13 +5,15 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter
 
-from nextword.project.errors import NextwordError, cause_of
+from nextword.project.errors import NextwordError, cause_of, listing
 from nextword.project.files import digest, files_under
+from nextword.project.layout import MODELS
 
 LABEL = "config.json"
 REMAKE = "run `dvc repro` to make it again"
@@ -65,6 +67,9 @@ class Format:
         """Yield the folder's label. Failing to read the folder in the block is a user's error."""
         if not folder.is_dir():
             raise NextwordError(f"there is no {self.name} at {folder}: it should be a folder")
+        if not (folder / LABEL).exists() and (inner := _labelled_below(folder)):
+            held = listing(inner, 4)
+            raise NextwordError(f"{folder} is no {self.name}'s own folder; it holds {held}")
         with reading(folder, f"is not a whole {self.title}", cure):
             config = json.loads((folder / LABEL).read_bytes())
             found = config.get("format") if isinstance(config, dict) else None
@@ -79,6 +84,12 @@ class Format:
                 if digest(folder / Path(name).name) != expected:
                     raise ValueError(f"{name} is damaged or belongs to another {self.name}")
             yield config
+
+
+def _labelled_below(folder: Path) -> list[str]:
+    """For one who has named a project, or its folder of models."""
+    labels = chain(folder.glob(f"*/{LABEL}"), folder.glob(f"{MODELS}/*/{LABEL}"))
+    return sorted(str(label.parent.relative_to(folder)) for label in labels)
 
 
 MODEL = Format("model", version=2)

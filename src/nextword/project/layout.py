@@ -16,6 +16,7 @@ EXAMPLE_FILE = EXAMPLE / "sotu.txt"
 RAW = Path("data/raw")
 NORMALIZED = Path("data/normalized")
 TOKENS = Path("data/tokens")
+MODELS = Path("data/models")
 REPORT = Path("data/report")
 REPORT_PAGE = REPORT / "report.html"
 METRICS = Path("metrics")
@@ -44,7 +45,7 @@ class Outputs:
 
 def outputs_of(name: str) -> Outputs:
     return Outputs(
-        model=Path("data/models", name),
+        model=MODELS / name,
         training=Path("data/training", f"{name}.json"),
         evaluation=Path("data/evaluation", name),
         metrics=METRICS / f"{name}.json",

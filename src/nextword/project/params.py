@@ -106,7 +106,9 @@ class CorpusParams(Section):
 
 
 class NormalizeParams(Section):
-    tokenizer: Tokenizer = setting("whitespace", "whitespace, nltk, subwords or characters")
+    tokenizer: Literal["auto", Tokenizer] = setting(
+        "whitespace", "whitespace, nltk, subwords or characters"
+    )
     target_tokenizer: Literal["same", Tokenizer] = setting("same", "or another for the target")
     stream: bool = setting(False, "carry the model's state from one text to the next")
     strip_html: bool = setting(True, "remove known HTML tags and decode entities")

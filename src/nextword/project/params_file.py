@@ -48,6 +48,8 @@ def validate(values: Any, file: str) -> Params:
 
 def _misfits(params: Params) -> Iterator[str]:
     """A setting that the task would pass over must not seem to be in force."""
+    if params.normalize.tokenizer == "auto" and params.task != "translate":
+        yield "normalize.tokenizer is auto, but only a translator chooses its own: name one"
     places = [(name, name, value) for name, value in params if isinstance(value, BaseModel)]
     for name, entry in params.models.items():
         places += [(f"models.{name}", section, entry) for section in ("model", "train")]

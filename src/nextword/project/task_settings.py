@@ -9,7 +9,7 @@ DEFAULTS: dict[str, dict[str, Any]] = {
     "classify": _LABELLING,
     "tag": _LABELLING,
     "translate": {
-        "normalize": {"tokenizer": "subwords", **_AS_WRITTEN},
+        "normalize": {"tokenizer": "auto", **_AS_WRITTEN},
         "vocab": {"max_word": 8000},
         "model": {"bidirectional": True},
     },

@@ -12,6 +12,8 @@ from mlflow.exceptions import MlflowException
 from pydantic import ValidationError
 
 import nextword
+from nextword.corpus.conditions import find_condition
+from nextword.corpus.labels import as_label
 from nextword.project.errors import NextwordError
 from nextword.project.mix import Cache
 from nextword.project.params import BEAMS, Decoding
@@ -95,48 +97,50 @@ class Served:
             _check_size(len(texts) * each_text)
         places = defaultdict(list)  # each label's texts go in one batch, wherever they stand
         for place, label in enumerate(labels):
-            places[label or options["condition"]].append(place)
+            places[label].append(place)
         rows: dict[int, dict[str, Any]] = {}
         for label, its in places.items():
-            answers = self._of_language([texts[n] for n in its], options | {"condition": label})
+            name = label and find_condition(label, self.model.conditions, by_word=False)
+            model = self.model.given(name or options["condition"] or None)
+            answers = _of_language(model, [texts[n] for n in its], options)
             rows.update(zip(its, answers, strict=True))
         return [rows[place] for place in range(len(texts))]
 
-    def _of_language(self, texts: list[Any], options: dict[str, Any]) -> list[dict[str, Any]]:
-        options["banned"] = list(options["banned"])  # MLflow gives an array
-        model = self.model.given(options["condition"] or None)
-        cache = Cache() if options["cache"] else None
-        if options["task"] == "score":
-            found = model.score_all(
-                texts, options["carry"], cache, options["end"], options["fast"], options["adapt"]
-            )
-            if options["by_spaces"]:
-                return [scored.by_spaces().record(words=True) for scored in found]
-            return [scored.record(options["words"]) for scored in found]
-        if options["task"] == "predict":
-            each = (
-                model.predict(t, options["top"], options["complete"], cache, options["banned"])
-                for t in texts
-            )
-            return [{"next_words": list(map(asdict, predictions))} for predictions in each]
-        decoding = Decoding(**{name: options[name] for name in Decoding.model_fields})
-        seed = None if options["seed"] == OPTIONS["seed"] else options["seed"]
-        return [
-            {
-                "continuations": [continuation.text for continuation in generation.continuations],
-                "unknown_prompt_words": generation.unknown_words,
-            }
-            for generation in (model.generate(text, decoding, seed) for text in texts)
-        ]
+
+def _of_language(model: Any, texts: list[Any], options: dict[str, Any]) -> list[dict[str, Any]]:
+    options["banned"] = list(options["banned"])  # MLflow gives an array
+    cache = Cache() if options["cache"] else None
+    if options["task"] == "score":
+        found = model.score_all(
+            texts, options["carry"], cache, options["end"], options["fast"], options["adapt"]
+        )
+        if options["by_spaces"]:
+            return [scored.by_spaces().record(words=True) for scored in found]
+        return [scored.record(options["words"]) for scored in found]
+    if options["task"] == "predict":
+        each = (
+            model.predict(t, options["top"], options["complete"], cache, options["banned"])
+            for t in texts
+        )
+        return [{"next_words": list(map(asdict, predictions))} for predictions in each]
+    decoding = Decoding(**{name: options[name] for name in Decoding.model_fields})
+    seed = None if options["seed"] == OPTIONS["seed"] else options["seed"]
+    return [
+        {
+            "continuations": [continuation.text for continuation in generation.continuations],
+            "unknown_prompt_words": generation.unknown_words,
+        }
+        for generation in (model.generate(text, decoding, seed) for text in texts)
+    ]
 
 
 def _labels(model_input: pd.DataFrame, texts: int) -> list[Any]:
     """Each text's condition, or nothing. One is for them all."""
-    given = model_input["condition"].fillna("").tolist() if "condition" in model_input else [""]
+    given: list[Any] = model_input["condition"].tolist() if "condition" in model_input else [None]
     labels = list(given[0]) if len(given) == 1 and pd.api.types.is_list_like(given[0]) else given
     if len(labels) not in (1, texts):
         raise NextwordError(f"there are {texts} texts, but {len(labels)} conditions")
-    return labels * texts if len(labels) == 1 else labels
+    return list(map(as_label, labels * texts if len(labels) == 1 else labels))
 
 
 def _check_size(words: int) -> None:

@@ -13,7 +13,7 @@ import pandas as pd
 from mlflow import pyfunc
 from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, DataType, ParamSchema, ParamSpec, Schema
-from mlflow.types.schema import Array, Map, Object, Property
+from mlflow.types.schema import AnyType, Array, Map, Object, Property
 
 from nextword.project.files import files_under
 from nextword.project.formats import LABEL
@@ -93,7 +93,7 @@ def _signature(config: dict[str, Any]) -> ModelSignature:
     if task == "tag":
         inputs.append(ColSpec(Array(text), "words", required=False))
     if config["architecture"].get("conditions"):
-        inputs.append(ColSpec(text, "condition", required=False))
+        inputs.append(ColSpec(AnyType(), "condition", required=False))  # a number, or a blank
     return ModelSignature(
         Schema(list(inputs)),
         Schema([ColSpec(kind, name, required=False) for name, kind in outputs.items()]),

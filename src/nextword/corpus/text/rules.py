@@ -38,7 +38,7 @@ def _rewrite_between_markers(text: str, rules: NormalizeParams) -> str:
     parts = split_at_markers(text, rules)
     # Among words, a marker needs its spaces to be one token.
     tight = rules.tokenizer == "characters" or (
-        rules.tokenizer == "subwords" and not rules.strip_punctuation
+        rules.tokenizer in ("subwords", "auto") and not rules.strip_punctuation
     )
     gap = "" if tight else " "
     for place in range(0, len(parts), 2):
