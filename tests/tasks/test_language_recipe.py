@@ -60,6 +60,12 @@ def test_epochs_that_a_time_budget_will_cut_short_bring_no_more_dropout():
     assert limited.dropout == choose_recipe(Entry(cell="lstm"), 10**6).dropout
 
 
+@pytest.mark.parametrize(("tokens", "rate"), [(6000, 0.0002), (30_000, 0.001), (10**6, 0.002)])
+def test_the_less_text_there_is_the_less_a_parent_is_moved(tokens, rate):
+    assert choose_recipe(Entry(cell="lstm", start_from="parent"), tokens).learning_rate == rate
+    assert choose_recipe(Entry(cell="lstm"), tokens).learning_rate == 0.008
+
+
 def test_the_docs_table_is_the_rules():
     page = (ROOT / "docs/auto.md").read_text()
     keys = re.findall(r"`(\w+)`", re.search(r"^\| Tokens \|.*", page, re.MULTILINE)[0])

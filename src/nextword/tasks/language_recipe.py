@@ -14,6 +14,7 @@ BASE_READ = 2_000_000  # tokens that a run of effort 1 reads, unless one epoch i
 MOST_EPOCHS = 16  # at effort 1: a tiny corpus has no more to give
 MIN_EPOCH_STEPS = 100  # a small corpus gets small batches, or it would get too few updates
 RATES = {"rnn": 0.004, "gru": 0.007, "lstm": 0.008}  # at 128 units
+FEW_TOKENS = 0.03  # of those in the largest small corpus: 60,000 words
 LARGEST_ALPHABET = 1000  # Chinese has more characters, and they behave as words do
 
 
@@ -53,7 +54,9 @@ def choose_recipe(entry: Entry, tokens: int, base: Base = WORDS) -> Run:
     growth = min(max(1, multiple(tokens**0.5 * epochs**0.25, 512) / 1024), 8)
     batch = int(base.batch_tokens * growth)
     settle("batch_tokens", step_tokens(batch, seq_len, tokens))
-    choices.settle_rate(RATES[entry.cell] * min(1, 128 / units) ** 0.5)
+    # On a few words, the usual steps would unlearn more of a parent than they add to it.
+    caution = min(1, tokens / (FEW_TOKENS * base.tokens)) if entry.start_from else 1
+    choices.settle_rate(RATES[entry.cell] * min(1, 128 / units) ** 0.5 * caution)
 
     # Overfitting comes with each doubling of the epochs, and sooner on a small corpus.
     repeats, smallness = log2(max(1, epochs)), (1_000_000 / tokens) ** 0.15
