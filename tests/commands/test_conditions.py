@@ -170,6 +170,7 @@ def test_served_rows_of_mixed_labels_come_back_in_order_and_are_scored_a_label_a
 
 def test_an_apostrophe_matches_however_it_is_typed():
     assert find_condition("l'été", ["Grant", "L’été"]) == "L’été"
+    assert find_condition("o'neill", ["Grant", "speaker_O'Neill"]) == "speaker_O'Neill"
 
 
 @pytest.mark.slow

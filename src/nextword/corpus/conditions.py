@@ -46,8 +46,8 @@ def find_condition(wanted: object, known: Sequence[str], by_word: bool = True) -
     label = as_label(wanted) or ""
     ways = class_of(label), class_of(without_details(label) or "")
     fitting = [name for name in known if class_of(name) in ways]
-    if by_word and not fitting and label.isalpha():  # 4 is no part of 4.5
-        word = re.compile(rf"\b{label}\b", re.IGNORECASE)
+    if by_word and label and not fitting and not re.search(r"\d", label):  # 4 is no word of 4.5
+        word = re.compile(rf"(?<![^\W_]){re.escape(label)}(?![^\W_])", re.IGNORECASE)
         fitting = list(filter(word.search, known))
     if len(fitting) != 1:
         shown = listing(fitting or known, 100)
