@@ -17,7 +17,7 @@ def test_only_on_github_both_environments_get_cpu_torch_before_anything_else(tmp
     shutil.copytree(ROOT / "docs", tmp_path / "docs")
     stubs = tmp_path / ".venv/bin"
     stubs.mkdir(parents=True)
-    for name in "python python3 make pip uv nextword dvc grep".split():
+    for name in "apt-get python python3 make pip uv nextword dvc grep".split():
         record = f'echo "{name} $1 ${{UV_TORCH_BACKEND:-}}" >>"{tmp_path}/calls"'
         (stubs / name).write_text(f'#!/bin/sh\n{record}\n[ "$1" != init ] || mkdir "$2"\n')
         (stubs / name).chmod(0o755)
