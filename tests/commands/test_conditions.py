@@ -2,6 +2,7 @@
 
 import math
 import shutil
+from itertools import product
 from unittest.mock import Mock
 
 import mlflow
@@ -95,9 +96,7 @@ def test_an_unknown_label_lists_the_known_ones(project, command):
     folder = str(project / "data/models/gru")
     error = command("generate", folder, "--condition", "Nero", status=1)
     assert error == "error: the condition 'Nero' should be one of: Abraham Lincoln, Grant\n"
-    error = command(
-        "evaluate", str(project / "data/models/gru"), "-", "--condition", "who", status=1
-    )
+    error = command("evaluate", folder, "-", "--condition", "who", status=1)
     assert "a column of labels is --condition-column" in error
     baseline = str(project / "data/models/ngram")
     assert "takes no condition" in command("generate", baseline, "--condition", "Grant", status=1)
@@ -179,8 +178,8 @@ def test_mlflow_takes_a_label_for_all_texts_or_for_each(project, model):
     expected = [model.score(texts[0], condition=label).perplexity for label in labels]
     with packaged(project / "data/models/gru", "run", None) as folder:
         served = mlflow.pyfunc.load_model(str(folder))
-    for given in (pd.DataFrame, dict):
-        found = served.predict(given({"text": texts, "condition": [*labels[:3], "N/A"]}))
+    for given, none in product((pd.DataFrame, dict), ("", "N/A")):
+        found = served.predict(given({"text": texts, "condition": [*labels[:3], none]}))
         assert found.perplexity.tolist() == pytest.approx(expected, abs=1e-3)
     found = served.predict(pd.DataFrame({"text": texts, "condition": labels}))
     assert found.perplexity.tolist() == pytest.approx(expected, abs=1e-3)

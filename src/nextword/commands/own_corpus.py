@@ -4,11 +4,14 @@ import os
 import shutil
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nextword.project.files import atomic, digest
 from nextword.project.git import keep_out_of_git
 from nextword.project.layout import RAW, from_root
+
+if TYPE_CHECKING:
+    from nextword.tokens.parents import Parent
 
 
 def adopt(corpus: Path) -> str:
@@ -39,17 +42,21 @@ def corpus_settings(
     return settings
 
 
-def parent_named(given: str | None) -> Path | None:
-    return from_root(given) if given and given != "null" else None
+def parent_named(given: str | None) -> Parent | None:
+    if not given or given == "null":
+        return None
+    from nextword.tokens.parents import Parent
+
+    return Parent.open(from_root(given))
 
 
-def parent_settings(folder: Path | None) -> dict[str, dict[str, Any]]:
+def parent_settings(parent: Parent | None) -> dict[str, dict[str, Any]]:
     """What the option --start-from changes. A model that the pipeline would replace is copied."""
-    if folder is None:
+    if parent is None:
         return {}
-    from nextword.tokens.parents import Parent, is_an_output
+    from nextword.tokens.parents import is_an_output
 
-    cell = Parent.open(folder).architecture["cell"]
+    folder, cell = parent.folder, parent.architecture["cell"]
     if is_an_output(folder):
         copy = RAW / "parents" / f"{folder.name}-{digest(folder)[:8]}"
         with atomic(copy) as scratch:

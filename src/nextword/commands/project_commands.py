@@ -75,9 +75,7 @@ def preset(
     from nextword.corpus.identity import locate
 
     if parent := parent_named(start_from):
-        from nextword.tokens.parents import Parent
-
-        Parent.open(parent).check_task(task_after(name))
+        parent.check_task(task_after(name))
     changes = {
         "corpus": corpus_settings(locate(corpus) if corpus else None, column, target, condition),
         **parent_settings(parent),

@@ -14,7 +14,6 @@ from nextword.project.errors import NextwordError, listing
 from nextword.project.files import write_text
 from nextword.project.git import git, git_answer
 from nextword.project.layout import CORPUS_DIGEST, LOCK, PARAMS, PRESETS, WRITTEN
-from nextword.tokens.parents import Parent
 
 
 def create_project(
@@ -29,7 +28,7 @@ def create_project(
     # A mistake is met before any file is made.
     task = preset_params(preset or "default", presets, {"corpus": columns or {}}).task
     if parent := parent_named(start_from):
-        Parent.open(parent).check_task(task)
+        parent.check_task(task)
     ours = (PARAMS, *files, LOCK, CORPUS_DIGEST, *WRITTEN)
     if taken := [name for name in ours if _holds_something(folder / name)]:
         raise NextwordError(

@@ -76,7 +76,9 @@ def prepare_labelled(path: Path, params: Params, folder: Path) -> str:
             )
         if in_pairs:
             rules, choices = _settled(params, splits)
-        lines += choices if in_pairs else _about_labels(splits)
+            lines += choices
+        else:
+            lines += _about_labels(splits)
         for split, table in splits.items():
             pq.write_table(table, scratch / f"{split}.parquet", ROW_GROUP, write_statistics=False)
         write_rules(scratch, rules)
